@@ -1,0 +1,152 @@
+"""Settings: one TOML file laid over the defaults."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import platformdirs
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from irisgate.errors import UsageError
+from irisgate.frozen import Frozen, first_problem
+
+
+class ModelSpec(Frozen):
+    """Where a model comes from: a Hugging Face name or a folder, or the script of the scripted provider."""
+
+    provider: Literal["embedded", "scripted"] = "embedded"
+    model: str = Field(min_length=1)
+    revision: str | None = None
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    quantise: bool = True
+    multilingual: bool = False
+
+
+_DEFAULT_MODELS = {
+    "judge": ModelSpec(
+        model="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+    ),
+    "generator": ModelSpec(
+        model="HuggingFaceTB/SmolLM2-1.7B-Instruct", revision="31b70e2e869a7173562077fd711b654946d38674"
+    ),
+}
+
+
+class Producer(Frozen):
+    """One producer: the position that it reads from, and its model."""
+
+    position: str = Field(min_length=1)
+    model: str = "generator"
+
+
+class Roles(Frozen):
+    """The entry of `models` that plays each role."""
+
+    producers: tuple[Producer, ...] = Field(
+        min_length=2,
+        default=(
+            Producer(position="Keep to the words of the passages."),
+            Producer(position="Include any condition or exception."),
+        ),
+    )
+    verifier: str = "judge"
+    adversary: str = "judge"
+    consolidator: str = "generator"
+    slot_1: str = "generator"
+    slot_2: str = "generator"
+
+
+class Profile(Frozen):
+    """Limits on each worker. They can only lower those in the registry."""
+
+    turns: int | None = Field(default=None, ge=1)
+    tokens: int | None = Field(default=None, ge=1)
+    seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
+
+class DeliberationPolicy(Frozen):
+    """What a conclusion needs in order to be released."""
+
+    threshold: float = Field(default=0.5, gt=0, le=1)
+
+
+class ActionPolicy(Frozen):
+    """What the action gate refuses, flags and waits for."""
+
+    denied_paths: tuple[str, ...] = ()
+    aliases: dict[str, str] = Field(default_factory=dict)
+    approval_minutes: int = Field(default=24 * 60, ge=1, le=366 * 24 * 60)
+    destructive_terms: tuple[str, ...] = (
+        *("clean", "clear", "remove", "prune", "reset", "purge", "wipe", "flush"),
+        *("limpiar", "borrar", "eliminar", "podar", "restablecer", "purgar", "vaciar"),
+    )
+
+
+class Config(Frozen):
+    """All settings. Each run records them, so that it can be replayed."""
+
+    profile: str | None = None
+    models: dict[str, ModelSpec] = Field(default_factory=lambda: dict(_DEFAULT_MODELS))
+    roles: Roles = Roles()
+    profiles: dict[str, Profile] = Field(default_factory=dict)
+    deliberation: DeliberationPolicy = DeliberationPolicy()
+    actions: ActionPolicy = ActionPolicy()
+
+    @field_validator("models")
+    @classmethod
+    def _keep_default_models(cls, models: dict[str, ModelSpec]) -> dict[str, ModelSpec]:
+        return _DEFAULT_MODELS | models
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        roles = self.roles
+        producers = [producer.model for producer in roles.producers]
+        for name in (*producers, roles.verifier, roles.adversary, roles.consolidator, roles.slot_1, roles.slot_2):
+            if name not in self.models:
+                raise ValueError(f"a role names the model '{name}', but there is no [models.{name}]")
+        if self.profile is not None and self.profile not in self.profiles:
+            raise ValueError(f"profile is '{self.profile}', but there is no [profiles.{self.profile}]")
+        if self.models[roles.verifier].model in {self.models[name].model for name in producers}:
+            raise ValueError("the verifier must be a different model from the producers")
+        return self
+
+    @property
+    def limits(self) -> Profile:
+        """The chosen profile."""
+        return Profile() if self.profile is None else self.profiles[self.profile]
+
+
+def default_home() -> Path:
+    """The folder that holds the ledger and all other state."""
+    return Path(os.environ.get("IRIS_HOME") or platformdirs.user_data_dir("irisgate")).expanduser().resolve()
+
+
+def load_config(path: Path | None, home: Path) -> Config:
+    """Read `path`, else the home's `config.toml` if there is one."""
+    if path is None:
+        path = home / "config.toml"
+        if not os.path.lexists(path):
+            return Config()
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Config.model_validate(_anchor_models(table, path.resolve().parent))
+    except OSError as error:
+        raise UsageError(f"Cannot read the configuration {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise UsageError(f"The configuration {path} is not UTF-8. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"The configuration {path} is not valid TOML: {error}. Correct that line.") from error
+    except ValidationError as error:
+        raise UsageError(f"Bad configuration in {path}: {first_problem(error)}. Correct or remove it.") from error
+
+
+def _anchor_models(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Let a model's folder or script be named relative to the configuration file."""
+    models = table.get("models")
+    for spec in models.values() if isinstance(models, dict) else ():
+        if isinstance(spec, dict) and (name := spec.get("model")):
+            local = folder / os.path.expanduser(str(name))
+            if os.path.exists(local):
+                spec["model"] = str(local.resolve())
+    return table

@@ -1,0 +1,24 @@
+"""The base of every value that crosses a stage or enters the ledger."""
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+
+class Frozen(BaseModel):
+    """An immutable value that refuses unknown fields."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", serialize_by_alias=True, validate_by_name=True, defer_build=True
+    )
+
+
+def first_problem(error: ValidationError) -> str:
+    """Word a validation error in one line, without echoing the value, which may be a secret."""
+    problem = error.errors(include_input=False)[0]
+    place = ".".join(str(part) for part in problem["loc"])
+    text = "unknown name" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+    return f"{place}: {text}" if place else text
+
+
+def printable(text: str) -> str:
+    """Spell out the bytes of a file name or argument that are not UTF-8, which no JSON document can hold."""
+    return text.encode("utf-8", "backslashreplace").decode()
