@@ -1,1 +1,1 @@
-"""Models behind two protocols: a generator writes to a schema, and a judge scores evidence against claims."""
+"""Providers of generators and judges."""

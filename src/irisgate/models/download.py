@@ -30,9 +30,9 @@ def locate(spec: ModelSpec, on_download: OnDownload | None) -> Path:
         try:
             return Path(snapshot_download(spec.model, local_files_only=True, **options))
         except LocalEntryNotFoundError:
-            if on_download is not None:
-                _download(spec.model, options, on_download)
-            return Path(snapshot_download(spec.model, **options))
+            if on_download is None:
+                return Path(snapshot_download(spec.model, **options))
+            return _download(spec.model, options, on_download)
     except Exception as error:  # The hub raises its own errors, its HTTP client's and the file system's.
         cause = str(error).strip().partition("\n")[0][:160].rstrip(".") or type(error).__name__
         raise ModelUnavailable(
@@ -41,7 +41,7 @@ def locate(spec: ModelSpec, on_download: OnDownload | None) -> Path:
         ) from error
 
 
-def _download(model: str, options: dict[str, Any], on_download: OnDownload) -> None:
+def _download(model: str, options: dict[str, Any], on_download: OnDownload) -> Path:
     """Fetch file by file, so that the whole size is known before the first byte."""
     from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
@@ -64,4 +64,4 @@ def _download(model: str, options: dict[str, Any], on_download: OnDownload) -> N
     for file in files:
         hf_hub_download(model, file.filename, revision=file.commit_hash, tqdm_class=Reporting)
     on_download(model, total, total)
-    options.update(tqdm_class=Silent)
+    return Path(snapshot_download(model, tqdm_class=Silent, **options))

@@ -1,7 +1,7 @@
 """One attention cache that several replies share without seeing each other.
 
-All tokens lie in one flat sequence, and each has an owner. A token attends to the shared prefix and to the earlier tokens
-of its own reply, and to nothing else. So a batch needs no padding, and its common prefix is computed once.
+All tokens lie in one flat sequence, and each has an owner. A token attends to the shared prefix and to the earlier
+tokens of its own reply, and to nothing else. So a batch needs no padding, and its common prefix is computed once.
 """
 
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class _Layer(DynamicLayer):
     """Appends in place. The stock layer copies all that it holds at every step."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.stored: torch.Tensor | None = None
         self.length = 0
 
@@ -79,7 +79,7 @@ class Context:
             input_ids=torch.tensor([tokens], device=device),
             position_ids=torch.tensor([positions], device=device),
             attention_mask=mask[None, None].to(device),
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
             logits_to_keep=torch.tensor(wanted or [0], device=device),
         ).logits[0, : len(wanted)]

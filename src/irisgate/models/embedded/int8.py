@@ -1,8 +1,8 @@
 """Linear layers in 8-bit integers, for x86 processors.
 
 A few huge activations ruin plain 8-bit inference. So inputs and weights are first multiplied by the same orthogonal
-(Hadamard) matrix, which leaves their product alone and spreads each outlier over its block. Each token then gets a scale
-of its own, so its result does not depend on what else is in the batch.
+(Hadamard) matrix, which leaves their product alone and spreads each outlier over its block. Each token then gets a
+scale of its own, so its result does not depend on what else is in the batch.
 """
 
 import warnings

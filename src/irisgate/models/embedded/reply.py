@@ -1,7 +1,7 @@
 """One reply in the making: greedy decoding under a grammar, several tokens a step.
 
-Tokens that the schema forces are never sampled. Replies mostly copy from their prompt, so each step also guesses that the
-copy goes on; a guess is kept only where the model would have chosen it, so guessing changes the time and not the text.
+Tokens that the schema forces are never sampled. Replies mostly copy from their prompt, so each step also guesses that
+the copy goes on. A guess is kept only where the model would have chosen it, so it changes the time and not the text.
 """
 
 from collections.abc import Sequence
