@@ -1,0 +1,1 @@
+"""Declared material: reading it, cutting it into passages, and searching them."""

@@ -1,0 +1,71 @@
+"""What a user declares, and what is read from it."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from irisgate.frozen import Frozen
+
+
+class Source(Frozen):
+    """A file, folder or glob by its `path`, or a `text` given directly.
+
+    `id` is the name under which it is shown. A claim is never more credible than the `reliability` of its best source.
+    """
+
+    id: str | None = None
+    path: str | None = None
+    text: str | None = None
+    reliability: float = Field(default=1.0, ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _path_or_text(self) -> Self:
+        if (self.path is None) == (self.text is None):
+            raise ValueError("a source needs either a path or a text")
+        return self
+
+
+class Unread(Frozen):
+    """A page or a file that holds something which could not be read."""
+
+    place: str
+    reason: str
+
+
+class Document(Frozen):
+    """The text of one file. `pages` holds the offset at which each page starts, where there are pages."""
+
+    name: str
+    sha256: str
+    format: Literal["text", "markdown", "pdf"]
+    text: str
+    pages: tuple[int, ...] = ()
+    unread: tuple[Unread, ...] = ()
+    reliability: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One sentence of a source. `number` is its place in the material, and `source` that of its document."""
+
+    number: int
+    source: int
+    quote: str
+    locator: str
+    reading: str
+    heading: str
+    title: str
+
+    @property
+    def setting(self) -> str:
+        """What the passage is about, beyond its own words."""
+        return f"{self.title} {self.heading}"
+
+
+class Unreadable(Exception):
+    """A file cannot be read. The message goes after its name, and gives the cause and the remedy."""
+
+
+class Blank(Unreadable):
+    """A file holds nothing."""
