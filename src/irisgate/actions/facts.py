@@ -1,0 +1,64 @@
+"""Pass 1 of the analysis: what a plan does.
+
+Invariants:
+- Facts come from the tools that a plan names and the targets that they resolve to, never from what it says of itself.
+- An unknown action counts as a change of state.
+- Nothing here is interpreted.
+"""
+
+import re
+from collections.abc import Mapping
+
+from irisgate.actions.plan import Plan, Resolution, Traits
+from irisgate.frozen import Frozen
+
+# Text that is written or looked for is commentary: its words say nothing about what the step does.
+_COMMENTARY = {"content", "old", "new", "text", "value"}
+
+
+class Facts(Frozen):
+    """`bounded`: every target is known now. `independent_steps`: no step touches what another does."""
+
+    read: bool
+    write: bool
+    delete: bool
+    state_change: bool
+    multi_step: bool
+    idempotent: bool
+    bounded: bool
+    independent_steps: bool
+    unknown_actions: tuple[str, ...]
+    raw_terms: tuple[str, ...]
+
+
+def facts_of(plan: Plan, tools: Mapping[str, Traits], resolution: Resolution) -> Facts:
+    known = [tools[step.action] for step in plan.steps if step.action in tools]
+    unknown = tuple(dict.fromkeys(step.action for step in plan.steps if step.action not in tools))
+    categories = {traits.category for traits in known}
+    described = [traits.description for traits in known]
+    described += [str(value) for step in plan.steps for name, value in step.args.items() if name not in _COMMENTARY]
+    return Facts(
+        read="read" in categories,
+        write="write" in categories,
+        delete="delete" in categories,
+        state_change=bool(unknown or categories - {"read"}),
+        multi_step=len(plan.steps) > 1,
+        idempotent=not unknown and all(traits.idempotent for traits in known),
+        bounded=not unknown and all(step.targets for step in resolution.steps),
+        independent_steps=_independent(resolution),
+        unknown_actions=unknown,
+        raw_terms=tuple(sorted(set(re.findall(r"[^\W\d_]+", " ".join(described).casefold())))),
+    )
+
+
+def _independent(resolution: Resolution) -> bool:
+    owners: dict[str, int] = {}
+    for number, step in enumerate(resolution.steps):
+        for path in Resolution(steps=(step,)).paths:
+            if owners.setdefault(path, number) != number:
+                return False
+    return all(step.targets for step in resolution.steps) and not any(
+        owners.get(path[: slash.start()], number) != number
+        for path, number in owners.items()
+        for slash in re.finditer("/", path)
+    )

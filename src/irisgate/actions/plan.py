@@ -1,0 +1,86 @@
+"""A plan, and what its steps resolve to.
+
+Invariants:
+- A plan is only a suggestion. Its `intent` and each step's `risk` are advisory: no decision reads them.
+- Step ids are unique.
+- A resolved path is relative to the workspace, with `/` between its parts and no link among its folders.
+"""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from irisgate.frozen import Frozen
+
+MAX_STEPS = 200
+
+Intent = Literal["single_action", "multi_step", "read_only", "destructive"]
+Category = Literal["read", "write", "delete"]
+
+
+class Step(Frozen):
+    id: str = Field(min_length=1, max_length=64)
+    action: str
+    args: dict[str, JsonValue] = Field(default_factory=dict)
+    risk: str | None = Field(default=None, exclude_if=lambda risk: risk is None)
+
+
+class Plan(Frozen):
+    intent: Intent | None = None
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=MAX_STEPS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _number_steps(cls, data: Any) -> Any:
+        if isinstance(data, dict) and isinstance(steps := data.get("steps"), list | tuple):
+            numbered = [{"id": f"step_{n}"} | s if isinstance(s, dict) else s for n, s in enumerate(steps, 1)]
+            return data | {"steps": numbered}
+        return data
+
+    @model_validator(mode="after")
+    def _unique_ids(self) -> Self:
+        if len({step.id for step in self.steps}) < len(self.steps):
+            raise ValueError("two steps have the same id")
+        return self
+
+
+class Traits(Frozen):
+    """What is known of a tool without running it."""
+
+    category: Category
+    description: str
+    idempotent: bool
+
+
+class Target(Frozen):
+    path: str
+    destination: str | None = None
+
+
+class Refusal(Frozen):
+    """A path that no plan may reach."""
+
+    rule: Literal["outside_workspace", "iris_state", "denied_path", "system_change"]
+    path: str
+
+
+class Resolved(Frozen):
+    """One step's targets in the workspace as it is. An earlier step may yet mend its `problem`."""
+
+    targets: tuple[Target, ...] = ()
+    problem: str = ""
+    refusal: Refusal | None = None
+
+
+class Resolution(Frozen):
+    """One entry for each step of a plan."""
+
+    steps: tuple[Resolved, ...]
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        return [step.refusal for step in self.steps if step.refusal]
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for step in self.steps for t in step.targets for path in (t.path, t.destination) if path]

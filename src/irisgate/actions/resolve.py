@@ -1,0 +1,89 @@
+"""Finding what each step of a plan stands for in the workspace, so that the analysis after it can be pure."""
+
+import os
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from irisgate.actions.ground import refers_to
+from irisgate.actions.plan import Plan, Resolution, Resolved, Step
+from irisgate.actions.tools import TOOLS
+from irisgate.actions.view import View
+from irisgate.actions.workspace import Forbidden, StepFailed, Workspace
+from irisgate.frozen import Frozen, first_problem, printable
+
+_SCANNED = 5000
+_SHOWN = 24
+_BULKY = {"node_modules", "__pycache__", "venv", "target", "site-packages"}
+
+
+class Listing(Frozen):
+    """Entries of the workspace. Folders end in `/`."""
+
+    entries: tuple[str, ...]
+
+
+def with_aliases(plan: Plan, aliases: Mapping[str, str]) -> Plan:
+    steps = [step.model_copy(update={"action": aliases.get(step.action, step.action)}) for step in plan.steps]
+    return plan.model_copy(update={"steps": tuple(steps)})
+
+
+def bad_arguments(plan: Plan) -> str | None:
+    """The first step of a known tool whose arguments do not fit it."""
+    for step in plan.steps:
+        try:
+            if step.action in TOOLS:
+                TOOLS[step.action].arguments.model_validate(step.args)
+        except ValidationError as error:
+            return f"{step.id} ({step.action}), {first_problem(error)}"
+    return None
+
+
+def resolve(plan: Plan, workspace: Workspace) -> Resolution:
+    view = View(workspace, Path(os.devnull))
+    return Resolution(steps=tuple(_resolve_step(step, view) for step in plan.steps))
+
+
+def explain(error: StepFailed | OSError, workspace: Workspace) -> str:
+    if isinstance(error, StepFailed):
+        return printable(str(error))
+    return printable(f"{str(error.filename or 'A file').removeprefix(f'{workspace.root}/')}: {error.strerror}.")
+
+
+def listing(request: str, workspace: Workspace) -> Listing:
+    """What a planner is shown: the entries that the request names, then the shallowest others."""
+    found: list[str] = []
+    waiting = deque([""])
+    while waiting and len(found) < _SCANNED:
+        folder = waiting.popleft()
+        try:
+            entries = sorted(os.scandir(workspace.root / folder), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries[:_SCANNED]:
+            path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
+            if path.isprintable() and not workspace.refusal(path):
+                found.append(path + "/" * is_folder)
+                if is_folder and not entry.name.startswith(".") and entry.name not in _BULKY:
+                    waiting.append(f"{path}/")
+    named = [path for path in found if refers_to(request, path)][: 4 * _SHOWN]
+    others = [path for path in found if path not in named and "/." not in f"/{path}"]
+    return Listing(entries=tuple(sorted(named + others[: max(0, _SHOWN - len(named))])))
+
+
+def _resolve_step(step: Step, view: View) -> Resolved:
+    if (tool := TOOLS.get(step.action)) is None:
+        return Resolved(problem=f"There is no action called {step.action}.")
+    try:
+        targets = tool.targets(view, tool.arguments.model_validate(step.args))
+        for target in targets:
+            if printable(target.path) != target.path:
+                view.rely_on(target.path)
+            view.workspace.require(target.destination or target.path, changing=tool.traits.category != "read")
+        return Resolved(targets=tuple(targets))
+    except Forbidden as error:
+        return Resolved(refusal=error.refusal)
+    except (StepFailed, OSError) as error:
+        return Resolved(problem=explain(error, view.workspace))

@@ -1,0 +1,115 @@
+"""Setting one value in a JSON, YAML or TOML text, and leaving every other byte as it is."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+import tomlkit
+import yaml
+from pydantic import JsonValue
+
+from irisgate.actions.workspace import StepFailed
+
+
+def with_key(path: str, key: str, value: JsonValue, text: str) -> str:
+    """`key` has dots between its levels. The result is read back, and refused unless only that value differs."""
+    formats: dict[str, tuple[Callable[[str], Any], Callable[[str, list[str], JsonValue], str]]] = {
+        "json": (json.loads, _splice),
+        "yaml": (yaml.safe_load, _splice),
+        "yml": (yaml.safe_load, _splice),
+        "toml": (tomllib.loads, _set_in_toml),
+    }
+    kind = path.rpartition(".")[2].lower()
+    if kind not in formats:
+        raise StepFailed(f"{path} is not a JSON, YAML or TOML file. Replace the text instead.")
+    parse, edit = formats[kind]
+    try:
+        expected = parse(text) or {}
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
+        raise StepFailed(f"{path} is not valid {kind.upper()}: {' '.join(str(error).split())[:160]}.") from error
+    try:
+        levels = [key] if key in expected else key.split(".")
+        _assign(expected, levels, value, dict)
+        edited = edit(text, levels, value)
+        if _same(parse(edited), expected):
+            return edited
+    except (ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
+        pass
+    raise StepFailed(
+        f"{key} cannot be set to that in {path} without changing something else. Replace the text instead."
+    )
+
+
+def _same(one: Any, other: Any) -> bool:
+    """Equality by Python's rules would take 1 for true."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    return repr(one) == repr(other)
+
+
+def _assign(data: Any, levels: list[str], value: Any, table: Callable[[], Any]) -> None:
+    for depth, level in enumerate(levels, 1):
+        place = int(level) if isinstance(data, list) else level
+        if depth == len(levels):
+            data[place] = value
+        elif isinstance(place, str) and place not in data:
+            data[place] = table()
+        data = data[place]
+
+
+def _set_in_toml(text: str, levels: list[str], value: JsonValue) -> str:
+    document = tomlkit.parse(text)
+    _assign(document, levels, value, tomlkit.table)
+    edited = tomlkit.dumps(document)
+    return re.sub(r"(?<!\r)\n", "\r\n", edited) if "\r\n" in text else edited
+
+
+def _splice(text: str, levels: list[str], value: JsonValue) -> str:
+    """YAML's parser gives the offsets of each node, and it reads JSON too once tabs are spaces."""
+    node = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)
+    newline = "\r\n" if "\r\n" in text else "\n"
+    flow = bool(getattr(node, "flow_style", False))
+    for depth, level in enumerate(levels):
+        flow = flow or bool(getattr(node, "flow_style", False))
+        if isinstance(node, yaml.SequenceNode):
+            node = node.value[int(level)]
+        elif node is not None and (found := [child for name, child in node.value if name.value == level]):
+            node = found[-1]
+        else:
+            for inner in reversed(levels[depth + 1 :]):
+                value = {inner: value}
+            return _add(text, node, f"{_spell(level, flow)}: {_spell(value, flow)}", newline)
+    assert node is not None
+    start, end = node.start_mark.index, _end(text, node)
+    quoted = isinstance(value, str) and text[start : start + 1] == '"'
+    return text[:start] + " " * (start == end) + _spell(value, flow or quoted) + text[end:]
+
+
+def _add(text: str, mapping: Any, entry: str, newline: str) -> str:
+    if mapping is None:
+        return text + newline * (text[-1:] not in {"", "\n"}) + entry + newline
+    if not mapping.value:
+        return text[: mapping.start_mark.index + 1] + entry + text[mapping.start_mark.index + 1 :]
+    name, last = mapping.value[-1]
+    end = _end(text, last)
+    if mapping.flow_style:
+        before = text[: name.start_mark.index]
+        return f"{text[:end]},{before[len(before.rstrip()) :] or ' '}{entry}{text[end:]}"
+    end += len(re.split(r"\r?\n", text[end:], maxsplit=1)[0])
+    return f"{text[:end]}{newline}{' ' * name.start_mark.column}{entry}{text[end:]}"
+
+
+def _end(text: str, node: Any) -> int:
+    """A block's own end lies past the comments and blank lines that follow it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return len(text[: node.end_mark.index].rstrip())
+
+
+def _spell(value: JsonValue, as_json: bool) -> str:
+    if as_json or (isinstance(value, str) and "\n" in value):
+        return json.dumps(value, ensure_ascii=False)
+    dumped = yaml.safe_dump(value, default_flow_style=True, allow_unicode=True, width=float("inf"), sort_keys=False)
+    return dumped.removesuffix("...\n").strip()

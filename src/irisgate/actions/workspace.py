@@ -1,0 +1,102 @@
+"""The folder that a plan may touch, its limits, and what stands in it on disk."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from irisgate.actions.changeset import Node
+from irisgate.actions.plan import Refusal
+from irisgate.frozen import printable
+
+HOLDING_PREFIX = ".iris-commit-"
+_SYSTEM = (
+    "/bin",
+    "/boot",
+    "/dev",
+    "/etc",
+    "/lib",
+    "/lib64",
+    "/proc",
+    "/sbin",
+    "/sys",
+    "/usr",
+    "/System",
+    "/private/etc",
+)
+_NOT_SYSTEM = ("/dev/shm", "/usr/src", "/usr/local/src", "/usr/home")
+
+
+class Forbidden(Exception):
+    """A step reached a path that no plan may reach."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
+
+
+class StepFailed(Exception):
+    """A step cannot be carried out. The message is a whole sentence."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """`root` and the paths in `state`, which are IRIS's own, are absolute and free of links."""
+
+    root: Path
+    state: Sequence[Path] = ()
+    denied: Sequence[str] = ()
+
+    def refusal(self, path: str, *, changing: bool = False) -> Refusal | None:
+        """Names are compared without regard to case, since some file systems do so."""
+        place, folded = str(self.root / path), path.casefold()
+        if _under(place, self.state) or f"/{HOLDING_PREFIX}" in f"/{folded}":
+            return Refusal(rule="iris_state", path=printable(path))
+        if any(self._denies(pattern, folded) for pattern in self.denied):
+            return Refusal(rule="denied_path", path=printable(path))
+        if changing and _under(place, _SYSTEM) and not _under(place, _NOT_SYSTEM):
+            return Refusal(rule="system_change", path=printable(path))
+        return None
+
+    def require(self, path: str, *, changing: bool = False) -> None:
+        if refusal := self.refusal(path, changing=changing):
+            raise Forbidden(refusal)
+
+    def _denies(self, pattern: str, path: str) -> bool:
+        if os.path.isabs(expanded := os.path.expanduser(pattern)):
+            return matches(expanded.lstrip("/"), f"{self.root}/{path}".lstrip("/"))
+        return matches(pattern, path)
+
+
+def matches(pattern: str, path: str) -> bool:
+    """Whether a glob fits a path or one of its folders. One without a `/` fits a name at any depth."""
+    pattern = pattern.casefold().removeprefix("./").removesuffix("/**").rstrip("/")
+    place = PurePosixPath(path.casefold())
+    return any(
+        text == pattern or fnmatchcase(text, pattern) or fnmatchcase(text, pattern.replace("**/", ""))
+        for part in (place, *place.parents[:-1])
+        for text in [str(part) if "/" in pattern else part.name]
+    )
+
+
+def look(path: Path, *, hashed: bool = True) -> Node | None:
+    """What stands at a path. A link is not followed."""
+    try:
+        status = path.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    mode = stat.S_IMODE(status.st_mode)
+    if stat.S_ISLNK(status.st_mode):
+        return Node(type="link", target=printable(os.readlink(path)))
+    if not stat.S_ISREG(status.st_mode):
+        return Node(type="folder" if stat.S_ISDIR(status.st_mode) else "special", mode=mode)
+    if not hashed:
+        return Node(type="file", mode=mode, size=status.st_size)
+    with path.open("rb") as file:
+        return Node(type="file", mode=mode, size=status.st_size, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def _under(place: str, folders: Sequence[Path | str]) -> bool:
+    return any(f"{place}/".casefold().startswith(f"{folder}/".casefold()) for folder in folders)

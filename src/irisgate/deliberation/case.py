@@ -1,0 +1,122 @@
+"""What a deliberation has gathered so far, and the report that it makes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from irisgate.deliberation import credibility
+from irisgate.deliberation.report import (
+    Audit,
+    BlockReason,
+    Claim,
+    ConcludingSentence,
+    Conclusion,
+    NotAClaim,
+    Report,
+    SourceRecord,
+    Status,
+    Unresolved,
+)
+from irisgate.documents.document import Document, Unread
+from irisgate.models.protocols import ModelInfo
+from irisgate.workers.coordinator import Coordinator
+
+
+@dataclass(frozen=True)
+class Declared:
+    """The material as it was read."""
+
+    documents: Sequence[Document]
+    unread: Sequence[Unread]
+    retrieved_at: str
+    allow_unread: bool
+
+
+@dataclass
+class Case:
+    """Its audit flags start false, and only a stage that has finished sets one."""
+
+    declared: Declared
+    work: Coordinator
+    question: str | None = None
+    claims: Sequence[Claim] = ()
+    not_claims: Sequence[NotAClaim] = ()
+    no_claims: bool = False
+    verified: bool = False
+    challenged: bool = False
+    unresolved: list[Unresolved] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.sources = tuple(
+            SourceRecord(
+                source_id=f"source-{number:03}",
+                name=document.name,
+                sha256=document.sha256,
+                retrieved_at=self.declared.retrieved_at,
+                reliability=document.reliability,
+            )
+            for number, document in enumerate(self.declared.documents, 1)
+        )
+        self.texts = {s.source_id: d.text for s, d in zip(self.sources, self.declared.documents, strict=True)}
+        unread = [*self.declared.unread, *(page for document in self.declared.documents for page in document.unread)]
+        self.incomplete = bool(unread) and not self.declared.allow_unread
+        advice = ", or go on without it (--allow-unread)" if self.incomplete else ""
+        for item in unread:
+            self.leave_open(f"What does {item.place} say?", f"It {item.reason}{advice}.")
+
+    def leave_open(self, question: str, reason: str) -> None:
+        self.unresolved.append(Unresolved(question=question, reason=reason))
+
+    def unaudited(self, check: str, cause: object) -> Report:
+        self.leave_open(f"What would the {check} have found?", f"It did not finish ({cause}).")
+        self.claims = [claim.model_copy(update={"confidence": None, "terms": None}) for claim in self.claims]
+        return self._report(Conclusion(text="", status="unaudited", credibility=None))
+
+    def insufficient(self, rests_on: Sequence[Claim]) -> Report:
+        return self._report(_scored("insufficient_support", rests_on))
+
+    def candidate(self, text: str, sentences: tuple[ConcludingSentence, ...], rests_on: Sequence[Claim]) -> Report:
+        """The report as it will be released if the lock lets it pass."""
+        doubts = self.unresolved or any(not objection.answered for claim in rests_on for objection in claim.objections)
+        weak = any((claim.confidence or 0) < credibility.WITHOUT_RESERVATIONS or claim.premises for claim in rests_on)
+        conclusion = _scored("supported_with_reservations" if doubts or weak else "supported", rests_on)
+        return self._report(conclusion.model_copy(update={"text": text, "sentences": sentences}))
+
+    def blocked(self, reason: BlockReason) -> Report:
+        report = self._report(Conclusion(text="", status="blocked", credibility=0))
+        return report.model_copy(update={"block_reason": reason})
+
+    def _report(self, conclusion: Conclusion) -> Report:
+        config = self.work.config
+        # A role that had nothing to score was never loaded, so its model is known only from the configuration.
+        specs = {"verifier": config.models[config.roles.verifier], "adversary": config.models[config.roles.adversary]}
+        models = {role: ModelInfo(provider=s.provider, model=s.model, revision=s.revision) for role, s in specs.items()}
+        models |= self.work.models
+        audit = Audit(
+            verification_completed=self.verified,
+            adversarial_challenge_completed=self.challenged,
+            coherence_lock_passed=False,
+            threshold=config.deliberation.threshold,
+            unread_allowed=self.declared.allow_unread,
+            scripted=any(model.provider == "scripted" for model in models.values()),
+            models=models,
+        )
+        return Report(
+            run_id=self.work.tape.run_id,
+            question=self.question,
+            conclusion=conclusion,
+            claims=tuple(self.claims),
+            not_claims=tuple(self.not_claims),
+            no_claims=self.no_claims,
+            unresolved=tuple(self.unresolved),
+            sources=self.sources,
+            audit=audit,
+        )
+
+
+def _scored(status: Status, rests_on: Sequence[Claim]) -> Conclusion:
+    weakest = credibility.weakest(rests_on)
+    if weakest is None:
+        return Conclusion(text="", status=status, credibility=0)
+    return Conclusion(
+        text="", status=status, credibility=weakest.confidence, terms=weakest.terms, weakest_claim=weakest.claim_id
+    )
