@@ -1,1 +1,37 @@
+"""IRIS: models suggest, the system decides. Only the names in `__all__` are public."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from irisgate.version import VERSION
+
+if TYPE_CHECKING:
+    from irisgate.actions.result import ActionRun
+    from irisgate.api import AsyncIris, Iris
+    from irisgate.deliberation.report import Report
+    from irisgate.documents.document import Source
+    from irisgate.errors import IrisError, UsageError
+
+__version__ = VERSION
+__all__ = ["ActionRun", "AsyncIris", "Iris", "IrisError", "Report", "Source", "UsageError"]
+
+# Each name is imported on first use, so that `iris --help` pays for none of them.
+_MODULES = {
+    "ActionRun": "actions.result",
+    "AsyncIris": "api",
+    "Iris": "api",
+    "IrisError": "errors",
+    "Report": "deliberation.report",
+    "Source": "documents.document",
+    "UsageError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'irisgate' has no attribute {name!r}")
+    return getattr(import_module(f"irisgate.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+# Reminders
+debug: false  # prints each reminder
+day: 1

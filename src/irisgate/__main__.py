@@ -1,0 +1,5 @@
+"""`python -m irisgate` is the `iris` command."""
+
+from irisgate.interfaces.cli import main
+
+main()

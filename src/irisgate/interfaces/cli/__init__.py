@@ -1,0 +1,39 @@
+"""The `iris` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from typing import Annotated
+
+import typer
+
+from irisgate.interfaces.cli import act, audit, deliberate
+from irisgate.interfaces.cli.options import ConfigFile, Json
+from irisgate.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for command in (
+    *(deliberate.check, deliberate.ask),
+    *(act.do, act.approve, act.reject, act.pending),
+    *(audit.log, audit.verify, audit.replay),
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"iris {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    context: typer.Context,
+    config: ConfigFile = None,
+    as_json: Json = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """A gate between a language model and you: models suggest, the system decides."""
+    context.default_map = {str(context.invoked_subcommand): {"config": config, "as_json": as_json}}
+
+
+def main() -> None:
+    app(prog_name="iris")

@@ -1,0 +1,98 @@
+"""An action at a terminal: its preview or its outcome."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from irisgate.actions.plan import Plan
+from irisgate.actions.result import ActionRun, Preview, PreviewChange
+from irisgate.render.text import count, indented, name, prose, visible
+
+_STYLES = {"executed": "green", "awaiting_approval": "yellow", "cannot_plan": "yellow", "rejected": "yellow"}
+_KINDS = {"create": "green", "modify": "yellow", "move": "cyan", "delete": "red"}
+_DIFF = {"+": "green", "-": "red", "@": "dim", "\\": "dim"}
+_READS_SHOWN = 20
+_ARGUMENT = 200
+
+
+def render_action(run: ActionRun, *, with_preview: bool = True) -> Iterator[RenderableType]:
+    for output in run.outputs:
+        if len(run.outputs) > 1:
+            yield Text(f"{output.action} {name(output.path)}", "bold")
+        lines = visible(output.text.replace("\r\n", "\n")).removesuffix("\n")
+        yield Text(lines) if lines else Text("(nothing)", "dim")
+        if output.note:
+            yield Text(name(output.note), "yellow")
+        yield Text()
+    headline = run.status.replace("_", " ").upper()
+    yield Text.assemble((headline, f"bold {_STYLES.get(run.status, 'red')}"), f"  {prose(run.message)}")
+    if run.scripted:
+        yield Text("A script stood in for the planner.", "bold magenta")
+    if run.flags:
+        yield Text(f"The request was flagged: {', '.join(run.flags)}", "yellow")
+    if run.status == "conflict":
+        for title, plan in (("First reading", run.plan), ("Second reading", run.second_plan)):
+            yield from _plan(title, plan)
+    if with_preview and run.preview and (run.preview.changes or run.status == "awaiting_approval"):
+        yield from _plan("Plan", run.plan)
+        yield Text.assemble(("\nEffect", "bold"), f" in {name(run.workspace)}")
+        yield from _preview(run.preview)
+    if run.decision and run.status in {"awaiting_approval", "denied"}:
+        yield Text(f"rules: {', '.join(run.decision.rules)}", "dim")
+    yield Text(f"run {run.run_id}", "dim")
+
+
+def summary(preview: Preview) -> str:
+    """Such as "2 to move, 1 to delete (14 bytes)"."""
+    numbers = Counter(change.kind for change in preview.changes)
+    sizes = {kind: sum(change.bytes for change in preview.changes if change.kind == kind) for kind in numbers}
+    parts = [f"{n:,} to {kind}" + f" ({count(sizes[kind], 'byte')})" * bool(sizes[kind]) for kind, n in numbers.items()]
+    return ", ".join(parts) or f"{count(len(preview.read), 'path')} to read"
+
+
+def _plan(title: str, plan: Plan | None) -> Iterator[RenderableType]:
+    if plan is None:
+        return
+    yield Text(f"\n{title}", "bold")
+    for step in plan.steps:
+        values = {key: json.dumps(value, ensure_ascii=False) for key, value in step.args.items()}
+        arguments = " ".join(
+            f"{key}={value[:_ARGUMENT]}{'…' * (len(value) > _ARGUMENT)}" for key, value in values.items()
+        )
+        yield indented(Text(name(f"{step.id}  {step.action} {arguments}")), 2)
+
+
+def _preview(preview: Preview) -> Iterator[RenderableType]:
+    for path in preview.read[:_READS_SHOWN]:
+        yield Text(f"  read    {name(path)}", "dim")
+    if len(preview.read) > _READS_SHOWN:
+        yield Text(f"  read    and {len(preview.read) - _READS_SHOWN:,} more", "dim")
+    for change in preview.changes:
+        yield _change(change)
+        lines = (change.diff or "").split("\n")[2:-1]  # The first two only name the file.
+        if lines:
+            yield Text("\n").join(Text(f"      {visible(line)}", _DIFF.get(line[:1], "")) for line in lines)
+    yield Text(f"\n{summary(preview)}")
+
+
+def _change(change: PreviewChange) -> Text:
+    slash = "/" * (change.type == "folder")
+    where = " → ".join(name(path) + slash for path in (change.path, change.destination) if path)
+    details = [f"link to {name(change.link_target)}"] if change.link_target else []
+    details += [count(change.bytes, "byte")] * (change.type == "file")
+    details += [f"mode {change.mode}"] * (change.kind == "create" and change.mode is not None)
+    return Text.assemble(
+        (f"  {change.kind:8}", _KINDS[change.kind]), where, (f"  {', '.join(details)}".rstrip(), "dim")
+    )
+
+
+def render_pending(runs: Sequence[ActionRun]) -> Iterator[RenderableType]:
+    for run in runs:
+        steps = ", ".join(step.action for step in run.plan.steps) if run.plan else ""
+        yield Text.assemble((run.run_id, "bold"), f"  {prose(run.request or steps)[:_ARGUMENT]}")
+        effect = summary(run.preview) if run.preview else ""
+        yield Text(f"  {effect} in {name(run.workspace)}; expires {run.expires_at}", "dim")
+    yield Text("`iris approve RUN` shows a preview and asks." if runs else "Nothing awaits approval.")

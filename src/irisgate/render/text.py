@@ -1,0 +1,33 @@
+"""Putting a user's text on a terminal. It is never read as markup or as a control sequence."""
+
+import re
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def visible(text: str) -> str:
+    """Control characters are spelled out. Tabs and line breaks stay."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def name(text: str) -> str:
+    """A path or an id, which must not be able to start a line of its own."""
+    return visible(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def prose(text: str) -> str:
+    return visible(" ".join(text.split()))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def indented(text: Text, by: int) -> RenderableType:
+    return Padding(text, (0, 0, 0, by), expand=False)
