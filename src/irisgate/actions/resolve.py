@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from irisgate.actions.ground import refers_to
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
 from irisgate.actions.tools import TOOLS
 from irisgate.actions.view import View
+from irisgate.actions.wording import refers_to
 from irisgate.actions.workspace import Forbidden, StepFailed, Workspace
 from irisgate.frozen import Frozen, first_problem, printable
 

@@ -39,11 +39,13 @@ def _leads(claim: Verified, material: Material) -> list[Passage]:
         return []
     reading, last = claim.statement.reading, claim.supporting[-1]
     turns = [passage for passage in [material.near(last, 1)] if passage and TURN.match(passage.reading)]
+    # A rival cause shares only the effect with the claim, so a capital does not mark the cause as a party.
+    matter = reading.lower() if CAUSE.search(reading) else reading
     others = [
         passage
         for passage in material.search([*topic(reading), *_CUES], _HITS)
         if disputes(reading, passage, claim.supporting)
-        or (passage not in claim.supporting and _qualifies(reading, passage) and overlap(reading, passage) >= _RELATED)
+        or (passage not in claim.supporting and _qualifies(reading, passage) and overlap(matter, passage) >= _RELATED)
     ]
     known = {passage.reading for passage in claim.supporting}
     return list({lead.reading: lead for lead in turns + others if lead.reading not in known}.values())[:_LEADS]

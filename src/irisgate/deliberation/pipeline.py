@@ -126,11 +126,13 @@ def _any_challenged(claims: Sequence[Claim]) -> bool:
 
 
 def _note_language(case: Case, claims: Sequence[Verified]) -> None:
+    """An English judge takes "prohíbe" to support "permite", so its word on another language releases nothing."""
     config = case.work.config
-    read = [text for c in claims for text in (c.statement.reading, *(p.reading for p in c.supporting + c.opposing))]
-    read += [document.text[:2000] for document in case.declared.documents]
-    if not config.models[config.roles.verifier].multilingual and not all(map(looks_english, read)):
-        reason = (
-            "Some of the text is not in English, and the judge covers only English. Configure a multilingual judge."
-        )
+    if config.models[config.roles.verifier].multilingual:
+        return
+    judged = [text for c in claims for text in (c.statement.reading, " ".join(p.reading for p in c.supporting))]
+    misread = not all(map(looks_english, judged))
+    if misread or not all(looks_english(document.text[:2000]) for document in case.declared.documents):
+        case.incomplete = case.incomplete or misread
+        reason = "Some of it is not in English, and the judge covers only English. Configure a multilingual judge."
         case.leave_open("Did the judge understand the text?", reason)

@@ -1,21 +1,22 @@
 """The producers. Each reads the same passages from its own position, and sees nothing that another wrote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from irisgate.deliberation.evidence import fitting, premise
+from irisgate.deliberation.evidence import fitting
 from irisgate.deliberation.stages import Statement
 from irisgate.documents.document import Passage
 from irisgate.documents.material import Material
 from irisgate.documents.terms import terms, words
 from irisgate.workers.coordinator import Coordinator
 from irisgate.workers.registry import PRODUCER, ProducerInput, ProducerOutput
-from irisgate.workers.schemas import array, record, text
+from irisgate.workers.schemas import Schema, array, record, text
 from irisgate.workers.worker import Failure, Task
 
 _CHARACTERS = 1600
-_PASSAGES = 10
+_HITS = 8
+_PASSAGES = 30
 _CLAIMS = 2
 
 
@@ -32,7 +33,7 @@ def produce(question: str, material: Material, work: Coordinator) -> Production:
     passages = _passages(question, material)
     if not passages:
         return Production((), (), {})
-    listed = "\n".join(f"[{number}] {premise([passage], question)}" for number, passage in enumerate(passages, 1))
+    listed = _listed(passages)
     tasks = [
         Task(
             f"producer_{number}",
@@ -53,15 +54,28 @@ def produce(question: str, material: Material, work: Coordinator) -> Production:
 
 
 def _passages(question: str, material: Material) -> tuple[Passage, ...]:
-    """The best passages and their neighbours. An answer often follows the sentence that names its topic."""
-    hits = material.search(terms(question), _PASSAGES) or material.passages[:_PASSAGES]
+    """The best passages and their neighbours. Short material is read whole, since it may use other words."""
+    hits = material.search(terms(question), _HITS)
     beside = [material.near(hit, offset) for hit in hits[:2] for offset in (1, -1)]
-    return fitting([*hits[:3], *beside, *hits[3:]], _CHARACTERS, _PASSAGES)
+    rest = material.passages[:_PASSAGES] if not hits or len(material.passages) <= _PASSAGES else []
+    found = [passage for passage in [*hits[:3], *beside, *hits[3:], *rest] if passage]
+    return fitting([passage for passage in found if not passage.is_heading] or found, _CHARACTERS, _PASSAGES)
 
 
-def _schema(passages: int) -> dict[str, Any]:
-    claim = record(passage={"enum": list(range(1, passages + 1))}, statement=text(400))
-    return record(claims=array(claim, 0, _CLAIMS), answer=text(120, least=0), missing=text(120, least=0))
+def _listed(passages: Sequence[Passage]) -> str:
+    lines, above = [], ("", "")
+    for number, passage in enumerate(passages, 1):
+        setting = (passage.title, passage.heading)
+        lines += [f"# {part}" for part in dict.fromkeys(setting) if part and part not in above]
+        lines.append(f"[{number}] {passage.reading}")
+        above = setting
+    return "\n".join(lines)
+
+
+def _schema(passages: int) -> Schema:
+    """The answer comes first: a small model that first picks a passage picks badly, and then copies it."""
+    claim = record(statement=text(400), passage={"enum": list(range(1, passages + 1))})
+    return {"anyOf": [record(answer=text(200), claims=array(claim, 1, _CLAIMS)), record(missing=text(120))]}
 
 
 def _check(passages: int, output: ProducerOutput) -> Failure | None:

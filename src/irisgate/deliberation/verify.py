@@ -64,7 +64,11 @@ def _weigh(statement: Statement, candidates: Sequence[Group], judged: Judged) ->
     scored = {group: scores for group in candidates if (scores := judged[pair(group, claim)])}
     if any(len(group) == 1 and group not in scored for group in candidates):
         return Verified(statement, "not_checked", gap="It is too long for the judge. Split it into shorter sentences.")
-    lacking = {group: unstated(claim, " ".join(f"{p.setting} {p.reading}" for p in group)) for group in scored}
+    # A bound, as in "under 80%", need not be in the source, but then the judge must be sure of it.
+    lacking = {
+        group: unstated(claim, " ".join(f"{p.setting} {p.reading}" for p in group), with_bounds=scores.supported < SURE)
+        for group, scores in scored.items()
+    }
     support, best = max(
         ((scores.supported, group) for group, scores in scored.items() if not lacking[group]),
         key=lambda found: found[0],

@@ -56,6 +56,7 @@ class Passage:
     reading: str
     heading: str
     title: str
+    is_heading: bool = False
 
     @property
     def setting(self) -> str:

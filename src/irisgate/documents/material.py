@@ -1,5 +1,6 @@
 """The passages of all declared documents, and the search over them."""
 
+import logging
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -8,11 +9,17 @@ import bm25s
 import numpy as np
 
 from irisgate.documents.document import Document, Passage
-from irisgate.documents.sentences import sentences
+from irisgate.documents.sentences import Sentence, sentences
+from irisgate.documents.blocks import looks_like_title
 from irisgate.documents.terms import terms
 
 _LONGEST = 600
 _MAX_TITLE_WORDS = 14
+_NAME_OR_NUMBER = re.compile(r" [A-Z\d]")
+_VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|will|shall|must|may|can|[a-z]{2,}ed|[a-z]+s (?:a|an|the|for))\b")
+
+# The library turns its own debug messages on, which would fill the log of any program that uses IRIS.
+logging.getLogger("bm25s").setLevel(logging.WARNING)
 
 
 class Material:
@@ -61,10 +68,18 @@ class Material:
         title = None
         for sentence in sentences(document.text, _LONGEST):
             if title is None:
-                title = sentence.reading if len(sentence.reading.split()) <= _MAX_TITLE_WORDS else ""
+                title = sentence.reading if _is_title(sentence) else ""
             first, last = bisect_right(starts, sentence.start), bisect_right(starts, sentence.end - 1)
             unit = "page" if document.pages else "line"
             locator = f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
             quote = document.text[sentence.start : sentence.end]
-            number = len(self.passages)
-            self.passages.append(Passage(number, source, quote, locator, sentence.reading, sentence.heading, title))
+            setting = (sentence.heading, title, sentence.kind in {"heading", "header"} or sentence.reading == title)
+            self.passages.append(Passage(len(self.passages), source, quote, locator, sentence.reading, *setting))
+
+
+def _is_title(first: Sentence) -> bool:
+    """A title may end in a full stop, as in "Lease of 4 Elm Street.", but then it names something and has no verb."""
+    if first.kind == "heading" or looks_like_title(first.reading):
+        return len(first.reading) <= _LONGEST // 3
+    short = len(first.reading.split()) <= _MAX_TITLE_WORDS
+    return short and _NAME_OR_NUMBER.search(first.reading) is not None and not _VERB.search(first.reading)

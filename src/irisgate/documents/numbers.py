@@ -18,6 +18,7 @@ NUMBER_WORDS = {
 }
 _MONTH_NUMBERS = {name: number for number, month in enumerate(MONTHS, 1) for name in (month, month[:3])}
 _GROUPED = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_ISO_DATE = re.compile(r"(?<![\w-])(\d{4})-(0[1-9]|1[0-2])-([0-2]\d|3[01])(?![\w-])")
 _SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?:[ \u00a0\u202f']\d{3})+(?!\d)")
 # These make a number a bound or an estimate, which a source need not state in order to support it.
 _BOUND = re.compile(
@@ -27,11 +28,16 @@ _BOUND = re.compile(
 )
 
 
-def unstated(claim: str, evidence: str) -> list[str]:
+def unstated(claim: str, evidence: str, *, with_bounds: bool = False) -> list[str]:
     """The figures of a claim that the evidence does not state in any spelling."""
     stated = {value for _, values in _numbers(evidence) + _numbers(_joined(evidence)) for value in values}
-    figures = _numbers(_joined(_BOUND.sub(" ", claim)))
+    figures = _numbers(_joined(claim if with_bounds else _BOUND.sub(" ", claim)))
     return [word for word, values in figures if word[0].isdigit() and not values & stated]
+
+
+def with_dates_in_words(text: str) -> str:
+    """An entailment model reads "4 March 2027", and takes 2027-03-04 for another day."""
+    return _ISO_DATE.sub(lambda date: f"{int(date[3])} {MONTHS[int(date[2]) - 1].title()} {date[1]}", text)
 
 
 def _joined(text: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sentencex import get_sentence_boundaries
 
 from irisgate.documents.blocks import Kind, blocks, looks_like_title
+from irisgate.documents.numbers import with_dates_in_words
 
 _WINDOW = 20_000
 _MAX_LEAD = 240
@@ -33,7 +34,7 @@ class Sentence:
 
 def plain(text: str) -> str:
     """A text as it is read aloud: without marks of emphasis, link addresses or line breaks."""
-    text = _EMPHASIS.sub("", _LINK.sub(r"\1", text))
+    text = with_dates_in_words(_EMPHASIS.sub("", _LINK.sub(r"\1", text)))
     return " ".join(unicodedata.normalize("NFC", html.unescape(text)).translate(_TYPOGRAPHY).split())
 
 
@@ -71,7 +72,12 @@ def _cells(row: str) -> list[str]:
 
 def _row(headers: list[str], cells: list[str]) -> str:
     named = zip([*headers, *[""] * len(cells)], cells, strict=False)
-    return "; ".join(f"{header} is {cell}" if header else cell for header, cell in named if cell)
+    return "; ".join(f"{header}{_link(header)}{cell}" for header, cell in named if cell)
+
+
+def _link(header: str) -> str:
+    """A cell is read as "Cost is 5", or as "Paid by the tenant"."""
+    return "" if not header else " " if re.search(r" (?:by|to|on|at|from|in)$", header) else " is "
 
 
 def _spans(body: str, longest: int | None) -> Iterator[tuple[int, int]]:

@@ -7,6 +7,9 @@ from functools import lru_cache
 import Stemmer
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+_NAME = re.compile(
+    r"(?:\b(?:de|del|la|van|von|der|di|da) ){0,2}\b[A-Z]\w+(?: [A-Z]\w+)+|\b(?:de|del|van|von) (?:la )?[A-Z]"
+)
 _ENGLISH = frozenset(
     """a an the and or but if of to in on at by for with from as into about than then so that this these those there
     is are was were be been being am has have had do does did will would shall should can could may might must
@@ -35,7 +38,7 @@ def terms(text: str) -> list[str]:
 
 
 def looks_english(text: str) -> bool:
-    found = words(text)
+    found = words(_NAME.sub(" ", text))
     foreign = sum(word in _OTHER or not word.isascii() for word in found)
     return foreign < 2 or foreign <= sum(word in _ENGLISH for word in found)
 

@@ -32,8 +32,8 @@ class ProducedClaim(Frozen):
 
 
 class ProducerOutput(Frozen):
-    claims: tuple[ProducedClaim, ...]
     answer: str = ""
+    claims: tuple[ProducedClaim, ...] = ()
     missing: str = ""
 
 

@@ -1,0 +1,69 @@
+"""The schema of a planner's reply. It leaves out what grounding would refuse, so there is less to get wrong."""
+
+import re
+from collections.abc import Sequence
+
+from irisgate.actions import wording
+from irisgate.actions.tools import TOOLS
+from irisgate.workers.schemas import Schema, array, record, text
+
+MAX_STEPS = 8
+_MAY_BE_NEW = {"write_file", "append_file", "make_dir"}
+
+
+def reply_schema(request: str, listing: Sequence[str]) -> Schema:
+    named = [entry.rstrip("/") for entry in listing if wording.refers_to(request, entry)]
+    # A bare name stands for the entry of that name, wherever it lies.
+    spelled = set(wording.spelled_paths(request)) - {path.rpartition("/")[2] for path in named}
+    existing = {"anyOf": [{"enum": sorted({".", *named, *spelled})}, _glob(request, listing)]}
+    steps = [
+        record(action={"const": action}, args=_arguments(action, request, listing, existing))
+        for action in TOOLS
+        if wording.asks_for(request, action)
+    ]
+    plan = record(steps=array({"anyOf": steps}, 1, MAX_STEPS))
+    verb = request.split()[0]
+    is_plain = any(wording.asks_for(verb, action) for action in ("delete", "copy")) or verb.lower() in {
+        "move",
+        "rename",
+    }
+    if is_plain and any("." in path and wording.mentions(request, path) for path in named):
+        return plan
+    return {"anyOf": [plan, record(cannot_plan=text(200))]}
+
+
+def _glob(request: str, listing: Sequence[str]) -> Schema:
+    """A pattern in a folder that the request names. Before its `*` there can only be a word of the request."""
+    folders = [entry for entry in listing if entry.endswith("/") and wording.refers_to(request, entry)]
+    starts = sorted(set(re.findall(r"[\w-]+", request)))
+    folder, start = (
+        "|".join(re.sub(r"[][(){}.*+?^$|\\]", r"\\\g<0>", o) for o in options) for options in (folders, starts)
+    )
+    return {"type": "string", "pattern": rf"^({folder})?(\*\*/)?({start})?\*[A-Za-z0-9_.*-]{{0,24}}$"}
+
+
+def _spared(request: str, listing: Sequence[str]) -> list[str]:
+    clauses = " ".join(wording.kept(request))
+    names = {entry.rstrip("/").rpartition("/")[2] for entry in listing}
+    kinds = {name.rpartition(".")[2] for name in names if "." in name}
+    return sorted(
+        {name for name in names if wording.refers_to(clauses, name)}
+        | {f"*.{kind}" for kind in kinds if wording.names_kind(clauses, kind.casefold())}
+        | set(wording.spelled_paths(clauses))
+    )
+
+
+def _arguments(action: str, request: str, listing: Sequence[str], existing: Schema) -> Schema:
+    schema = TOOLS[action].arguments.model_json_schema()
+    stated = {"older_than_days": wording.age_in_days(request), "larger_than_bytes": wording.size_in_bytes(request)}
+    fields: dict[str, Schema] = {}
+    for name in schema["properties"]:
+        if name in stated:
+            fields |= {} if stated[name] is None else {name: {"const": stated[name]}}
+        elif name == "exclude":
+            fields |= {name: array({"enum": spared}, 1, len(spared))} if (spared := _spared(request, listing)) else {}
+        elif name == "value":
+            fields[name] = {"type": ["string", "number", "boolean", "null"]}
+        else:
+            fields[name] = existing if name in {"path", "source"} and action not in _MAY_BE_NEW else {"type": "string"}
+    return record(**fields) | {"required": [name for name in fields if name in {"path", *schema["required"]}]}

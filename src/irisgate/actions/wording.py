@@ -1,0 +1,111 @@
+"""What the words of a request show, in English or Spanish: the actions it asks for, the names it gives, what it spares.
+
+Invariants:
+- It reads only the request and the names that it is given.
+- Quoted text and file names are not words of the request: `delete.txt` asks for no deletion.
+"""
+
+import re
+
+from irisgate.actions.guard import QUOTED
+
+_VERBS = {
+    "delete": (
+        r"delet\w*|remov\w*|eras\w*|rm|clean\w*|clear\w*|wip\w*|purg\w*|prun\w*|trash|discard|drop|empty|get rid|throw"
+        r"|b[oó]rr\w*|elim[ií]n\w*|quit\w*|limpi\w*|vac[ií]\w*|supr\w*"
+    ),
+    "move": (
+        r"mov\w*|mv|renam\w*|put|archive|relocate|place|name of|send"
+        r"|mu[eé]v\w*|ren[oó]mbr\w*|nombre de|pon\w*|pasa\w*|lleva\w*"
+    ),
+    "copy": r"cop\w*|cóp\w*|cp|duplic\w*|back\w*|clone|respald\w*",
+    "replace_text": (
+        r"replac\w*|chang\w*|swap|substitut\w*|fix|correct|updat\w*|edit|set|remov\w*|delet\w*|instead"
+        r"|rename(?= .* in )|reempla\w*|cambi\w*|sustit\w*|corrig\w*|quit\w*"
+    ),
+}
+_NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
+_KEEP = re.compile(
+    r"\b(?:except|excluding|but|keep|keeping|leave|leaving|apart from|other than|not|don['’]t (?:touch|delete|move)"
+    r"|excepto|salvo|menos|conserva|deja) (.+?)(?=;|\. |\b(?:then|luego|delete|remove|move|copy|borra|mueve)\b|$)"
+)
+_AGE = re.compile(r"(?:older than|more than|over|más de) (an?|one|una?|\d+) (day|día|week|semana|month|mes|year|año)")
+_DAYS = {"day": 1, "día": 1, "week": 7, "semana": 7, "month": 30, "mes": 30, "year": 365, "año": 365}
+_SIZE = re.compile(r"(?:larger|bigger|more|over|más de)\D{0,6}(\d+(?:\.\d+)?) ?([kmg]?)(?:b|bytes)\b")
+_KINDS = {
+    **dict.fromkeys(("jpg", "jpeg", "png", "gif"), "image|photo|picture|imagen|imágene|foto"),
+    "md": "markdown",
+    "txt": "text|texto",
+    "py": "python",
+    "js": "javascript",
+    "tmp": "temp|temporary|temporale",
+    "bak": "backup",
+    "yml": "yaml",
+    "xlsx": "excel|spreadsheet",
+    "docx": "word",
+    "sh": "shell",
+}
+_PATH = re.compile(r"[^\s'\"“”‘’`,;:()]*[./][^\s'\"“”‘’`,;:()]*[\w/*]")
+
+
+def says(request: str, words: str) -> bool:
+    """Whether one of the words, given as a pattern, is among the request's own."""
+    return re.search(rf"\b(?:{words})\b", _own_words(request)) is not None
+
+
+def asks_for(request: str, action: str) -> bool:
+    """False only for an action that needs a word which the request lacks, or negates."""
+    if (verbs := _VERBS.get(action)) is None:
+        return True
+    return re.search(rf"\b(?:{verbs})\b", re.sub(rf"\b{_NEGATED}(?:{verbs})\b", "", _own_words(request))) is not None
+
+
+def is_vague(request: str) -> bool:
+    return says(request, "stuff|things|junk|whatever|unnecessary|unused|useless|cosas")
+
+
+def mentions(request: str, name: str) -> bool:
+    """Whether a name stands in a request as a whole, and not as a part of a longer one."""
+    return re.search(rf"(?<![\w.-]){re.escape(name.casefold())}(?![\w-]|\.\w)", request.casefold()) is not None
+
+
+def refers_to(request: str, path: str) -> bool:
+    """Whether a request names an entry of the workspace, with or without its extension."""
+    name = path.rstrip("/").rpartition("/")[2]
+    stem = name.rpartition(".")[0] or name
+    forms = {name, stem, re.sub("[_-]", " ", stem)} if len(stem) > 1 else {name}
+    return any(form.casefold() in request.casefold() and mentions(request, form) for form in forms)
+
+
+def names_kind(request: str, piece: str) -> bool:
+    """Whether a request speaks of such files as a kind. "a.csv" names one file, and not all the CSV files."""
+    forms = "|".join([re.escape(piece), *([_KINDS[piece]] if piece in _KINDS else [])])
+    return re.search(rf"(?<!\w)(?<!\w\.)(?:{forms})s?(?![^\W_]|\.\w|/)", request.casefold()) is not None
+
+
+def spelled_paths(request: str) -> list[str]:
+    """What looks like a path, and all that is quoted."""
+    return [*_PATH.findall(request), *quoted(request)]
+
+
+def quoted(request: str) -> list[str]:
+    return [text[1:-1] for text in QUOTED.findall(request) if text[1:-1]]
+
+
+def kept(request: str) -> list[str]:
+    """The clauses that say what to spare."""
+    return _KEEP.findall(request.casefold())
+
+
+def age_in_days(request: str) -> int | None:
+    age = _AGE.search(request.casefold())
+    return (int(age[1]) if age[1].isdigit() else 1) * _DAYS[age[2]] if age else None
+
+
+def size_in_bytes(request: str) -> int | None:
+    size = _SIZE.search(request.casefold())
+    return int(float(size[1]) * 1000 ** " kmg".index(size[2] or " ")) if size else None
+
+
+def _own_words(request: str) -> str:
+    return _PATH.sub("''", QUOTED.sub("''", request)).casefold()

@@ -1,0 +1,46 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from irisgate.deliberation.draft import read_draft
+
+
+@pytest.mark.parametrize(
+    ("draft", "readings", "others"),
+    [
+        ("Sure! Here is what I found:\n\nThe rent is 950 euros.", ["The rent is 950 euros."], ["greeting", "lead_in"]),
+        ("Sure, the rent is 5 euros.", ["Sure, the rent is 5 euros."], []),
+        ("I could not find it, but the rent is high.", ["I could not find it, but the rent is high."], []),
+        ("# Summary\nThe **rent** is due.", ["The rent is due."], ["heading"]),
+        ("# The rent is free\nPay it.", ["The rent is free", "Pay it."], []),
+        ("# Rent: 5 euros\nPay it.", ["Rent: 5 euros", "Pay it."], []),
+        (
+            "The tenant pays for:\n- water\n- gas",
+            ["The tenant pays for: water", "The tenant pays for: gas"],
+            ["lead_in"],
+        ),
+        ("The rent is\r\n950 euros.\r\n", ["The rent is 950 euros."], []),
+        (
+            "The bridge opened in 1962. Its deck is steel.",
+            ["The bridge opened in 1962.", "The bridge's deck is steel."],
+            [],
+        ),
+        ("The pump failed. It is likely that rust did it.", ["The pump failed.", "It is likely that rust did it."], []),
+        ("Any questions? It ends on 2027-03-04.", ["It ends on 4 March 2027."], ["question"]),
+        ("| Item | Cost |\n|---|---|\n| Gas | 5 |", ["Item is Gas; Cost is 5"], ["heading"]),
+    ],
+)
+def test_claims_and_what_is_no_claim(draft, readings, others):
+    statements, rest = read_draft(draft)
+    assert [statement.reading for statement in statements] == readings
+    assert [other.kind for other in rest] == others
+
+
+@given(
+    st.lists(st.sampled_from(["word", "Word", "77", ". ", "\n", "\n\n", "- ", "# ", "|", ": ", "?", " ", "é😀", "**"]))
+)
+def test_no_word_is_skipped_in_silence(pieces):
+    draft = "".join(pieces)
+    statements, others = read_draft(draft)
+    spans = [statement.span for statement in statements] + [(other.start, other.end) for other in others]
+    assert sum(draft[start:end].count("ord") for start, end in spans) == draft.count("ord")
