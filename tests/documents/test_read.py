@@ -3,7 +3,6 @@ import os
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from irisgate.documents.text import decode
 from support import fill, pdf
 
 from irisgate import Source, UsageError
@@ -11,6 +10,7 @@ from irisgate.documents import read
 from irisgate.documents.material import Material
 from irisgate.documents.numbers import unstated
 from irisgate.documents.read import read_file, read_sources
+from irisgate.documents.text import decode
 
 CLEAN = "Café Müller charges €12 for lunch.\nIt’s closed on Sundays.\n"
 

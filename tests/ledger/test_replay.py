@@ -13,7 +13,7 @@ REPLIES = [
 
 
 def test_runs_of_both_gates_replay_with_no_model_or_source(make_iris, home, workspace, tmp_path):
-    iris = make_iris(REPLIES, [PETS])
+    iris = make_iris(REPLIES, [PETS, {"claim": "rent? 950", "supported": 0.9}])
     sources = fill(tmp_path / "sources", {"lease.txt": LEASE})
     rejected, approved = (iris.propose("delete a.csv", workspace) for _ in range(2))
     runs = [

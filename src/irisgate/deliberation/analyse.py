@@ -2,7 +2,7 @@
 
 Invariants:
 - No objection is dropped. One that the material bears out is major; others are minor.
-- Only evidence answers an objection, and a major one is never answered.
+- Only evidence answers an objection, and never a major one. Evidence for one cause does not rule out another.
 - Only a claim that was both verified and challenged gets a score.
 - An inferred claim is never classified as verified, and never scores above its weakest premise.
 """
@@ -81,7 +81,7 @@ def _weigh(attack: Attack, sources: Sequence[SourceRecord]) -> Objection:
         kind=attack.kind,
         severity="major" if major else "minor",
         text=attack.text,
-        answered=withstood and not major,
+        answered=withstood and not major and attack.kind != "alternative_explanation",
         evidence=_evidence(attack.passage, sources, supports=False) if attack.passage else None,
     )
 

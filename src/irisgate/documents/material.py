@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 import bm25s
 import numpy as np
 
+from irisgate.documents.blocks import looks_like_title
 from irisgate.documents.document import Document, Passage
 from irisgate.documents.sentences import Sentence, sentences
-from irisgate.documents.blocks import looks_like_title
 from irisgate.documents.terms import terms
 
 _LONGEST = 600

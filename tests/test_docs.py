@@ -1,0 +1,29 @@
+import json
+import re
+from pathlib import Path
+
+from irisgate.config import Config, load_config
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
+
+
+def test_the_configuration_examples_load_and_the_first_shows_the_defaults(tmp_path):
+    loaded = []
+    for block in blocks("configuration.md", "toml"):
+        (tmp_path / "config.toml").write_text(block)
+        loaded.append(load_config(None, tmp_path))
+    assert [config == Config() for config in loaded] == [True, False, False]
+
+
+def test_the_example_plan_runs(iris):
+    given = json.loads(blocks("actions.md", "json")[0])
+    assert given == json.loads((ROOT / "examples/plan.json").read_text())
+    run = iris.propose(plan=given, workspace=ROOT / "examples/workspace")
+    assert [(change.kind, change.path) for change in run.preview.changes] == [
+        ("delete", "logs/app.log"),
+        ("modify", "settings.yaml"),
+    ]
