@@ -15,6 +15,7 @@ _WINDOW = 20_000
 _MAX_LEAD = 240
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*\*|__|`|(?<![\w*])[*_](?=\w)|(?<=[\w.])[*_](?![\w*])|[\u00ad\u200b\ufeff]")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _BREAKS = (re.compile(r"[;:]\s"), re.compile(r",\s"), re.compile(r"\s"))
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
@@ -33,8 +34,8 @@ class Sentence:
 
 
 def plain(text: str) -> str:
-    """A text as it is read aloud: without marks of emphasis, link addresses or line breaks."""
-    text = with_dates_in_words(_EMPHASIS.sub("", _LINK.sub(r"\1", text)))
+    """A text as it is read aloud: without marks of emphasis, link addresses, colour codes or line breaks."""
+    text = with_dates_in_words(_EMPHASIS.sub("", _LINK.sub(r"\1", _COLOUR.sub("", text))))
     return " ".join(unicodedata.normalize("NFC", html.unescape(text)).translate(_TYPOGRAPHY).split())
 
 
