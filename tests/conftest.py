@@ -10,8 +10,9 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test ever reaches the user's own ledger."""
+    """No test ever reaches the user's own ledger or resident models."""
     monkeypatch.setenv("IRIS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("IRIS_RESIDENT", "0")
     monkeypatch.delenv("IRIS_DEBUG", raising=False)
     return tmp_path / "home"
 

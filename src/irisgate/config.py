@@ -83,6 +83,19 @@ class ActionPolicy(Frozen):
     )
 
 
+class Residence(Frozen):
+    """Whether the command line keeps embedded models loaded between commands, and for how long."""
+
+    enabled: bool = True
+    idle_minutes: float = Field(default=15, gt=0, allow_inf_nan=False)
+
+    @property
+    def idle_seconds(self) -> float:
+        """0 if it is switched off, here or in the environment."""
+        off = os.environ.get("IRIS_RESIDENT", "").strip().lower() in {"0", "false", "no", "off"}
+        return self.idle_minutes * 60 if self.enabled and not off else 0
+
+
 class Config(Frozen):
     """All settings. Each run records them, so that it can be replayed."""
 
@@ -92,6 +105,7 @@ class Config(Frozen):
     profiles: dict[str, Profile] = Field(default_factory=dict)
     deliberation: DeliberationPolicy = DeliberationPolicy()
     actions: ActionPolicy = ActionPolicy()
+    resident: Residence = Residence()
 
     @field_validator("models")
     @classmethod

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
 from support import LEASE, sql, text
 
 from irisgate import Iris, IrisError
@@ -83,8 +84,13 @@ def test_of_two_appends_at_one_step_one_wins(store, home):
 
 
 def test_the_migrations_build_the_tables_that_the_code_uses(home):
-    with database.connect(home / "ledger.db").connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), database.metadata) == []
+    created, migrated = database.connect(home / "ledger.db"), create_engine(f"sqlite:///{home / 'migrated.db'}")
+    database.migrate(migrated)
+    for engine in (created, migrated):
+        with engine.connect() as connection:
+            context = MigrationContext.configure(connection)
+            assert compare_metadata(context, database.metadata) == []
+            assert context.get_current_revision() == database.REVISION
     assert (home.stat().st_mode & 0o777, (home / "ledger.db").stat().st_mode & 0o777) == (0o700, 0o600)
 
 

@@ -1,43 +1,23 @@
 """The passages of all declared documents, and the search over them."""
 
-import logging
-import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-import bm25s
 import numpy as np
 
-from irisgate.documents.blocks import looks_like_title
+from irisgate.cache import Cache
 from irisgate.documents.document import Document, Passage
-from irisgate.documents.sentences import Sentence, sentences
+from irisgate.documents.index import Index
+from irisgate.documents.passages import passages
 from irisgate.documents.terms import terms
-
-_LONGEST = 600
-_MAX_TITLE_WORDS = 14
-_NAME_OR_NUMBER = re.compile(r" [A-Z\d]")
-_VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|will|shall|must|may|can|[a-z]{2,}ed|[a-z]+s (?:a|an|the|for))\b")
-
-# The library turns its own debug messages on, which would fill the log of any program that uses IRIS.
-logging.getLogger("bm25s").setLevel(logging.WARNING)
 
 
 class Material:
     """Neither the order of the documents nor a copy of one changes what a search finds."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
+    def __init__(self, documents: Sequence[Document], cache: Cache | None = None) -> None:
         self.documents = documents
         self.passages: list[Passage] = []
-        seen: set[str] = set()
-        wording = [" ".join(document.text.split()) for document in documents]
-        for source in sorted(range(len(documents)), key=lambda i: (wording[i], -documents[i].reliability)):
-            if wording[source] not in seen:
-                seen.add(wording[source])
-                self._add(source)
-        self._index = bm25s.BM25()
-        # The empty term keeps a passage that has none from emptying the index.
-        corpus = [[*terms(f"{passage.heading} {passage.reading}"), ""] for passage in self.passages] or [[""]]
-        self._index.index(corpus, show_progress=False)
+        self._index = Index(self._read(cache))
         self._sources = np.array([passage.source for passage in self.passages], dtype=int)
         self._titles = {p.source: p.title for p in self.passages}
         self._title_terms = {source: set(terms(title)) for source, title in self._titles.items()}
@@ -47,7 +27,7 @@ class Material:
         wanted = sorted(set(query))
         if not wanted or not self.passages:
             return []
-        scores = self._index.get_scores(wanted)
+        scores = self._index.scores(wanted)
         if len(self._titles) > 1:
             boosts = np.ones(len(self.documents))
             for source, title in self._title_terms.items():
@@ -62,24 +42,13 @@ class Material:
         inside = 0 <= number < len(self.passages) and self.passages[number].source == passage.source
         return self.passages[number] if inside else None
 
-    def _add(self, source: int) -> None:
-        document = self.documents[source]
-        starts = document.pages or [0, *(match.end() for match in re.finditer("\n", document.text))]
-        title = None
-        for sentence in sentences(document.text, _LONGEST):
-            if title is None:
-                title = sentence.reading if _is_title(sentence) else ""
-            first, last = bisect_right(starts, sentence.start), bisect_right(starts, sentence.end - 1)
-            unit = "page" if document.pages else "line"
-            locator = f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
-            quote = document.text[sentence.start : sentence.end]
-            setting = (sentence.heading, title, sentence.kind in {"heading", "header"} or sentence.reading == title)
-            self.passages.append(Passage(len(self.passages), source, quote, locator, sentence.reading, *setting))
-
-
-def _is_title(first: Sentence) -> bool:
-    """A title may end in a full stop, as in "Lease of 4 Elm Street.", but then it names something and has no verb."""
-    if first.kind == "heading" or looks_like_title(first.reading):
-        return len(first.reading) <= _LONGEST // 3
-    short = len(first.reading.split()) <= _MAX_TITLE_WORDS
-    return short and _NAME_OR_NUMBER.search(first.reading) is not None and not _VERB.search(first.reading)
+    def _read(self, cache: Cache | None) -> Iterator[list[str]]:
+        """Add the passages of each distinct document, and yield their terms."""
+        documents, seen = self.documents, set()
+        wording = [" ".join(document.text.split()) if len(documents) > 1 else "" for document in documents]
+        for source in sorted(range(len(documents)), key=lambda i: (wording[i], -documents[i].reliability)):
+            if wording[source] not in seen:
+                seen.add(wording[source])
+                for passage, found_by in passages(documents[source], source, len(self.passages), cache):
+                    self.passages.append(passage)
+                    yield found_by

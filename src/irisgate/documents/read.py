@@ -2,11 +2,13 @@
 
 import glob
 import hashlib
+import json
 import os
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
+from irisgate.cache import Cache, key
 from irisgate.documents.document import Blank, Document, Source, Unread, Unreadable
 from irisgate.documents.text import decode, unix_lines
 from irisgate.errors import UsageError
@@ -19,7 +21,7 @@ _MARKDOWN = {".md", ".markdown", ".mdown", ".mdx"}
 _OFFICE = {".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".odp", ".pages"}
 
 
-def read_sources(sources: Sequence[Source]) -> tuple[list[Document], list[Unread]]:
+def read_sources(sources: Sequence[Source], cache: Cache | None = None) -> tuple[list[Document], list[Unread]]:
     """A source that is named must be readable. In a folder or a glob, a file that is not is listed as unread."""
     if not sources:
         raise UsageError("No source was given. Name at least one file or folder.")
@@ -27,7 +29,7 @@ def read_sources(sources: Sequence[Source]) -> tuple[list[Document], list[Unread
     unread: list[Unread] = []
     size = 0
     for number, source in enumerate(sources, 1):
-        for found in _read_source(source, number):
+        for found in _read_source(source, number, cache):
             if isinstance(found, Unread):
                 unread.append(found)
                 continue
@@ -41,10 +43,10 @@ def read_sources(sources: Sequence[Source]) -> tuple[list[Document], list[Unread
     return documents, unread
 
 
-def read_file(path: str, name: str | None = None) -> Document:
+def read_file(path: str, name: str | None = None, cache: Cache | None = None) -> Document:
     """One file that the user named. It may be a pipe."""
     try:
-        return _read_path(path, name or printable(path))
+        return _read_path(path, name or printable(path), cache)
     except Unreadable as error:
         raise UsageError(f"{printable(path)} {error}.") from error
 
@@ -52,12 +54,12 @@ def read_file(path: str, name: str | None = None) -> Document:
 def read_bytes(data: bytes, name: str) -> Document:
     """What came on standard input."""
     try:
-        return _parse(data, name, "")
+        return _parse(data, name, "", None)
     except Unreadable as error:
         raise UsageError(f"{name.capitalize()} {error}.") from error
 
 
-def _read_source(source: Source, number: int) -> Iterator[Document | Unread]:
+def _read_source(source: Source, number: int, cache: Cache | None) -> Iterator[Document | Unread]:
     if source.path is None:
         name, text = source.id or f"text {number}", source.text or ""
         if not text.strip():
@@ -68,7 +70,7 @@ def _read_source(source: Source, number: int) -> Iterator[Document | Unread]:
     path = source.path if os.path.lexists(source.path) else os.path.expanduser(source.path)
     matches = [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True))
     if not matches or (matches == [path] and not os.path.isdir(path)):
-        yield read_file(path, source.id)
+        yield read_file(path, source.id, cache)
         return
     files, closed = _files_under(matches)
     yield from closed
@@ -76,7 +78,7 @@ def _read_source(source: Source, number: int) -> Iterator[Document | Unread]:
         try:
             if not os.path.isfile(file):
                 raise Unreadable("is not a plain file. Name it on its own, or move it away")
-            yield _read_path(file, printable(file))
+            yield _read_path(file, printable(file), cache)
         except Blank:
             continue
         except Unreadable as error:
@@ -103,7 +105,7 @@ def _files_under(paths: Sequence[str]) -> tuple[list[str], list[Unread]]:
     return sorted(files), closed
 
 
-def _read_path(path: str, name: str) -> Document:
+def _read_path(path: str, name: str, cache: Cache | None) -> Document:
     try:
         with open(path, "rb") as file:
             _check_size(os.fstat(file.fileno()).st_size)
@@ -112,7 +114,7 @@ def _read_path(path: str, name: str) -> Document:
         raise Unreadable("does not exist. Check the path") from error
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}. Check the path and its permissions") from error
-    return _parse(data, name, Path(path).suffix.lower())
+    return _parse(data, name, Path(path).suffix.lower(), cache)
 
 
 def _check_size(size: int) -> None:
@@ -120,11 +122,11 @@ def _check_size(size: int) -> None:
         raise Unreadable(f"is larger than the limit of {MAX_BYTES // 10**6} MB. Split it")
 
 
-def _parse(data: bytes, name: str, suffix: str) -> Document:
+def _parse(data: bytes, name: str, suffix: str, cache: Cache | None) -> Document:
     _check_size(len(data))
     digest = hashlib.sha256(data).hexdigest()
     if data and (suffix == ".pdf" or data.startswith(b"%PDF-")):
-        document = _parse_pdf(data, name, digest)
+        document = _parse_pdf(data, name, digest, cache)
     elif suffix in _OFFICE:
         raise Unreadable(f"is a {suffix} file, which IRIS does not read. Export it as a PDF or as text")
     else:
@@ -137,10 +139,13 @@ def _parse(data: bytes, name: str, suffix: str) -> Document:
     return document
 
 
-def _parse_pdf(data: bytes, name: str, digest: str) -> Document:
-    from irisgate.documents.pdf import read_pages
+def _parse_pdf(data: bytes, name: str, digest: str, cache: Cache | None) -> Document:
+    def extract() -> bytes:
+        from irisgate.documents.pdf import read_pages
 
-    pages = read_pages(data)
+        return json.dumps(read_pages(data)).encode()
+
+    pages = json.loads(cache.remember(key("pdf", digest), extract) if cache else extract())
     return Document(
         name=name,
         sha256=digest,

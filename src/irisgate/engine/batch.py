@@ -7,10 +7,12 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from irisgate.cache import key
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
 from irisgate.engine import deliberating
-from irisgate.engine.core import Caller, Engine
+from irisgate.engine.bookmark import Bookmark
+from irisgate.engine.core import Caller, Engine, new_run_id
 from irisgate.engine.deliberating import Deliberation
 from irisgate.errors import UsageError
 from irisgate.frozen import first_problem
@@ -20,10 +22,11 @@ Command = Literal["check", "ask"]
 
 @dataclass(frozen=True)
 class LineResult:
-    """`id` is the line's own, or else its number."""
+    """`id` is the line's own, or else its number. A `resumed` result is from before an interruption."""
 
     id: Any
     outcome: Report | str
+    resumed: bool = False
 
     @property
     def status(self) -> str:
@@ -38,21 +41,32 @@ class LineResult:
 
 
 def run_batch(
-    engine: Engine, command: Command, lines: Iterable[str], caller: Caller, *, allow_unread: bool
+    engine: Engine, command: Command, name: str, lines: Iterable[str], caller: Caller, *, allow_unread: bool
 ) -> Iterator[LineResult]:
-    """A fault that is not the line's own, such as a failed download, ends the batch."""
+    """A fault that is not the line's own, such as a failed download, ends the batch.
+
+    Until a batch has run to its end, the next one with the same `name` and settings resumes it.
+    """
     run = deliberating.check if command == "check" else deliberating.ask
+    settings = engine.config.model_dump(mode="json", exclude={"resident"})
+    bookmark = Bookmark(engine.cache.folder / "batches" / key(command, name, allow_unread, settings))
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
-        name: Any = number
+        line_id: Any = number
+        mark, earlier = bookmark.advance(line)
         try:
             row = _parse(line)
-            name = row.get("id", number)
-            outcome: Report | str = run(engine, _request(command, row, allow_unread), caller)
+            line_id, request = row.get("id", number), _request(command, row, allow_unread)
+            if earlier and (report := deliberating.finished(engine, request, earlier)):
+                result = LineResult(line_id, report, resumed=True)
+            else:
+                bookmark.start(mark, run_id := new_run_id())
+                result = LineResult(line_id, run(engine, request, caller, run_id))
         except UsageError as error:
-            outcome = f"Line {number}: {error}"
-        yield LineResult(name, outcome)
+            result = LineResult(line_id, f"Line {number}: {error}")
+        yield result
+    bookmark.remove()
 
 
 def _parse(line: str) -> dict[str, Any]:

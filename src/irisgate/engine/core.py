@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from ulid import ULID
 
+from irisgate.cache import Cache
 from irisgate.config import Config, default_home, load_config
 from irisgate.errors import Cancelled, IrisError, UsageError
 from irisgate.frozen import Frozen, printable
@@ -24,6 +25,10 @@ from irisgate.workers.coordinator import Coordinator
 
 Request = TypeVar("Request", bound=Frozen)
 Result = TypeVar("Result", bound=Frozen)
+
+
+def new_run_id() -> str:
+    return str(ULID())
 
 
 def _local_user() -> str:
@@ -62,16 +67,22 @@ class _Fault(Frozen):
 
 
 class Engine:
-    """One home and one configuration. It is thread safe."""
+    """One home and one configuration. It is thread safe. With `resident`, its models may outlast the process."""
 
     def __init__(
-        self, config: Path | None = None, home: Path | None = None, on_download: OnDownload | None = None
+        self,
+        config: Path | None = None,
+        home: Path | None = None,
+        on_download: OnDownload | None = None,
+        *,
+        resident: bool = False,
     ) -> None:
         self.home = home.expanduser().resolve() if home else default_home()
         self.config = load_config(config, self.home)
         self.own_paths = (self.home, *([config.resolve()] if config else []))
         self.bus = Bus()
-        self.pool = ModelPool(self.home / "cache", on_download)
+        self.cache = Cache(self.home / "cache")
+        self.pool = ModelPool(self.cache, on_download, self.config.resident.idle_seconds if resident else 0)
         self.store = Store(self.home / "ledger.db")
 
     def state(self, run_id: str) -> RunState:
@@ -81,10 +92,15 @@ class Engine:
         return state
 
     def record(
-        self, verb: Verb[Request, Result], request: Request, caller: Caller, after: RunState | None = None
+        self,
+        verb: Verb[Request, Result],
+        request: Request,
+        caller: Caller,
+        after: RunState | None = None,
+        run_id: str | None = None,
     ) -> Result:
         """Start a run, or go on with one from the state `after`. However it ends, the ledger says so."""
-        run_id = after.run_id if after else str(ULID())
+        run_id = after.run_id if after else run_id or new_run_id()
         tape = Recorder(self.store, run_id, f"{caller.user}@{caller.channel}", after.entries if after else 0)
         tape.note(f"request.{verb.name}", request)
         try:

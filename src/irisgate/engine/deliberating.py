@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from pydantic import field_serializer
 
+from irisgate.cache import Cache
 from irisgate.deliberation import pipeline
 from irisgate.deliberation.case import Declared
 from irisgate.deliberation.report import Report
@@ -42,14 +43,26 @@ class _Inventory(Frozen):
     unread: tuple[Unread, ...]
 
 
-def check(engine: Engine, request: Deliberation, caller: Caller) -> Report:
+def check(engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None) -> Report:
     _require(request, "text to check", request.draft)
-    return engine.record(CHECK, request, caller)
+    return engine.record(CHECK, request, caller, run_id=run_id)
 
 
-def ask(engine: Engine, request: Deliberation, caller: Caller) -> Report:
+def ask(engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None) -> Report:
     _require(request, "question", request.question)
-    return engine.record(ASK, request, caller)
+    return engine.record(ASK, request, caller, run_id=run_id)
+
+
+def finished(engine: Engine, request: Deliberation, run_id: str) -> Report | None:
+    """The result of an earlier run of this request, if it was audited and its sources have not changed since."""
+    state = engine.store.state(run_id)
+    if state is None or state.status in {"running", "cancelled", "failed", "unaudited"}:
+        return None
+    inventory, outcome = engine.store.read(run_id, "value.sources", f"outcome.{state.status}")
+    report = Report.model_validate_json(outcome.body)
+    documents, unread = read_sources(request.sources, engine.cache)
+    same = [(d.name, d.sha256) for d in documents] == [(s.name, s.sha256) for s in report.sources]
+    return report if same and tuple(unread) == _Inventory.model_validate_json(inventory.body).unread else None
 
 
 def _require(request: Deliberation, name: str, text: str) -> None:
@@ -64,34 +77,35 @@ def _require(request: Deliberation, name: str, text: str) -> None:
         raise UsageError("The text is not valid UTF-8. Check its encoding.")
 
 
-def _check(_: Engine, request: Deliberation, work: Coordinator) -> Report:
-    declared, material = _read(request, work)
+def _check(engine: Engine, request: Deliberation, work: Coordinator) -> Report:
+    declared, material = _read(engine, request, work)
     return pipeline.check(
         request.draft, declared, material, work, question=request.question, context=request.context, title=request.title
     )
 
 
-def _ask(_: Engine, request: Deliberation, work: Coordinator) -> Report:
-    return pipeline.ask(" ".join(request.question.split()), *_read(request, work), work)
+def _ask(engine: Engine, request: Deliberation, work: Coordinator) -> Report:
+    return pipeline.ask(" ".join(request.question.split()), *_read(engine, request, work), work)
 
 
-def _read(request: Deliberation, work: Coordinator) -> tuple[Declared, Material]:
+def _read(engine: Engine, request: Deliberation, work: Coordinator) -> tuple[Declared, Material]:
     read: list[Document] = []
 
     def inventory() -> _Inventory:
-        documents, unread = read_sources(request.sources)
+        documents, unread = read_sources(request.sources, engine.cache)
         read.extend(reversed(documents))
         return _Inventory(documents=len(documents), unread=tuple(unread))
 
     with work.stage("read"):
         found = work.tape.value("sources", _Inventory, inventory)
         documents = tuple(work.tape.value("source", Document, read.pop, shared=True) for _ in range(found.documents))
-        return Declared(documents, found.unread, clock(work.tape), request.allow_unread), _material(documents)
+        material = _material(documents, None if work.tape.replaying else engine.cache)
+        return Declared(documents, found.unread, clock(work.tape), request.allow_unread), material
 
 
-@lru_cache(maxsize=4)
-def _material(documents: Sequence[Document]) -> Material:
-    return Material(documents)
+@lru_cache(maxsize=2)
+def _material(documents: Sequence[Document], cache: Cache | None) -> Material:
+    return Material(documents, cache)
 
 
 CHECK = Verb("check", Deliberation, _check, lambda report: report.conclusion.status)

@@ -42,6 +42,8 @@ contents = sa.Table(
     sa.Index("contents_by_fingerprint", "fingerprint"),
 )
 
+_version = sa.Table("alembic_version", sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True))
+
 
 def connect(path: Path) -> sa.Engine:
     """Open the database, creating or migrating it where needed."""
@@ -55,12 +57,14 @@ def connect(path: Path) -> sa.Engine:
         if not path.exists():
             path.touch(mode=0o600)
         with engine.connect() as connection:
-            known = sa.inspect(connection).has_table("alembic_version")
-            revision = connection.scalar(sa.text("SELECT version_num FROM alembic_version")) if known else None
+            known = sa.inspect(connection).has_table(_version.name)
+            revision = connection.scalar(_version.select()) if known else None
         if revision is not None and revision > REVISION:
             raise LedgerError(f"The ledger {path} was written by a later version of IRIS. Upgrade IRIS.")
-        if revision != REVISION:
-            _migrate(engine)
+        if revision is None:
+            _create(engine)
+        elif revision != REVISION:
+            migrate(engine)
     return engine
 
 
@@ -75,7 +79,15 @@ def _begin(connection: sa.Connection) -> None:
     connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN")
 
 
-def _migrate(engine: sa.Engine) -> None:
+def _create(engine: sa.Engine) -> None:
+    """Build what the migrations would, without the time that it takes to import them."""
+    with engine.execution_options(writes=True).begin() as connection:
+        metadata.create_all(connection)
+        _version.create(connection, checkfirst=True)
+        connection.execute(_version.insert(), {"version_num": REVISION})
+
+
+def migrate(engine: sa.Engine) -> None:
     from alembic import command
     from alembic.config import Config
 

@@ -14,6 +14,8 @@ class Tape(Protocol):
     """Keys and kinds enter the chain, so they name stages, roles and attempts, and never hold a user's text."""
 
     run_id: str
+    # A replay must rest on its record alone, so it uses no cache.
+    replaying: bool
 
     def value(self, key: str, kind: type[T], fetch: Callable[[], T], *, shared: bool = False) -> T:
         """Something from outside: a model's reply, a document, a listing, the time."""
@@ -33,6 +35,8 @@ def clock(tape: Tape) -> str:
 
 class Recorder:
     """Writes a run as it happens."""
+
+    replaying = False
 
     def __init__(self, store: Store, run_id: str, actor: str, written: int = 0) -> None:
         self.run_id = run_id
@@ -82,6 +86,8 @@ class EndOfRecord(Exception):
 
 class Player:
     """Serves one segment of a run back, and holds each note against the recorded one. It fetches nothing."""
+
+    replaying = True
 
     def __init__(self, run_id: str, entries: Sequence[Entry]) -> None:
         self.run_id = run_id

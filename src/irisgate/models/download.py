@@ -41,6 +41,11 @@ def locate(spec: ModelSpec, on_download: OnDownload | None) -> Path:
         ) from error
 
 
+def files_of(folder: Path) -> list[tuple[str, int]]:
+    """Changes when a model's files do."""
+    return sorted((file.name, file.stat().st_mtime_ns) for file in folder.glob("*") if file.is_file())
+
+
 def _download(model: str, options: dict[str, Any], on_download: OnDownload) -> Path:
     """Fetch file by file, so that the whole size is known before the first byte."""
     from huggingface_hub import hf_hub_download, snapshot_download

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from irisgate.interfaces.cli import act, audit, deliberate
+from irisgate.interfaces.cli import act, audit, deliberate, models
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.version import VERSION
 
@@ -14,6 +14,7 @@ for command in (
     *(deliberate.check, deliberate.ask),
     *(act.do, act.approve, act.reject, act.pending),
     *(audit.log, audit.verify, audit.replay),
+    models.unload,
 ):
     app.command()(command)
 

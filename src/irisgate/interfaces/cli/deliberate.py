@@ -1,7 +1,5 @@
 """`iris check` and `iris ask`."""
 
-import sys
-from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,7 +7,7 @@ import typer
 from irisgate.errors import UsageError
 from irisgate.interfaces.cli.inputs import declare, read_document
 from irisgate.interfaces.cli.options import ConfigFile, Json
-from irisgate.interfaces.cli.terminal import EXIT_CODES, Terminal, print_json, terminal
+from irisgate.interfaces.cli.terminal import EXIT_CODES, Terminal, terminal
 
 if TYPE_CHECKING:
     from irisgate.engine.batch import Command
@@ -94,20 +92,6 @@ def _single(session: Terminal, command: "Command", text: str, sources: list[str]
 
 
 def _batch(session: Terminal, command: "Command", path: str, min_released: float | None, allow_unread: bool) -> None:
-    from irisgate.engine.batch import run_batch
+    from irisgate.interfaces.cli import batch
 
-    session.as_json = False  # Standard output holds one result for each line, and nothing else.
-    lines = read_document(path).text.split("\n")
-    total = sum(bool(line.strip()) for line in lines)
-    statuses: Counter[str] = Counter()
-    with session.display.following(session.engine.bus, wanted=not sys.stdout.isatty()):
-        for result in run_batch(session.engine, command, lines, session.caller, allow_unread=allow_unread):
-            print_json(result.as_json())
-            statuses[result.status] += 1
-            session.display.headline = f"{statuses.total():,} of {total:,} lines done"
-    counts = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
-    released = sum(number for status, number in statuses.items() if EXIT_CODES[status] == 0)
-    session.say(f"{released:,} of {total:,} released: {counts}.")
-    codes = {EXIT_CODES[status] for status in statuses}
-    enough = min_released is not None and released / total >= min_released
-    session.exit_code = 1 if 1 in codes else 0 if enough else max(codes)
+    batch.run(session, command, path, min_released, allow_unread)

@@ -1,5 +1,6 @@
 """The live display of stages and downloads, fed by the workers' events."""
 
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from irisgate.render.text import name
 from irisgate.workers.bus import Bus, Subscription
 from irisgate.workers.events import Event
 
+_REPORT_SECONDS = 10
 _STAGES = {
     "read": "Reading the sources",
     "produce": "Drafting claims",
@@ -35,10 +37,12 @@ _STAGES = {
 
 
 class Display:
-    """Without a terminal it says only when a download starts."""
+    """Without a terminal it says only when a download starts, and now and then how far a batch has come."""
 
     def __init__(self, console: Console) -> None:
-        self.headline = ""
+        self._progress: tuple[str, float] | None = None
+        self._reported = time.monotonic()
+        self._live: Live | None = None
         self._console = console
         self._spinner = Spinner("dots")
         self._run = ""
@@ -52,18 +56,34 @@ class Display:
             self._console.print(f"Downloading {name(model)} ({decimal(total)}). This happens once.", soft_wrap=True)
         self._download = (model, done, total) if done < total else None
 
+    def report(self, progress: str, share: float) -> None:
+        self._progress = progress, share
+        if not self._console.is_terminal and time.monotonic() - self._reported >= _REPORT_SECONDS:
+            self._reported = time.monotonic()
+            self._console.print(f"{progress}.")
+
     @contextmanager
-    def following(self, bus: Bus, *, wanted: bool = True) -> Iterator[None]:
-        if not (wanted and self._console.is_terminal):
+    def following(self, bus: Bus) -> Iterator[None]:
+        if not self._console.is_terminal:
             yield
             return
         with (
             bus.subscribe() as events,
             Live(
                 console=self._console, get_renderable=lambda: self.draw(events), transient=True, redirect_stdout=False
-            ),
+            ) as self._live,
         ):
             yield
+
+    @contextmanager
+    def making_room(self) -> Iterator[None]:
+        """Step aside while a result is printed to the same screen."""
+        live = self._live if sys.stdout.isatty() else None
+        if live:
+            live.stop()
+        yield
+        if live:
+            live.start(refresh=True)
 
     def draw(self, events: Subscription) -> RenderableType:
         with self._lock:
@@ -74,13 +94,16 @@ class Display:
                 busy = "" if end else ", ".join(f"{worker}{state}" for worker, state in self._workers.items())
                 seconds = Text(f"{(end or time.time()) - start:.1f} s  {busy}", "dim")
                 grid.add_row(Text("✓", "green") if end else self._spinner, _STAGES.get(stage, stage), seconds)
-        return Group(*([Text(self.headline)] if self.headline else []), grid, *self._download_bar())
+        return Group(*self._bars(), grid)
 
-    def _download_bar(self) -> Iterator[RenderableType]:
+    def _bars(self) -> Iterator[RenderableType]:
+        bars = [self._progress] if self._progress else []
         if download := self._download:
             _, done, total = download
+            bars.append((f"{decimal(done)} of {decimal(total)}", done / total))
+        for label, share in bars:
             row = Table.grid(padding=(0, 1))
-            row.add_row(" ", ProgressBar(total, done, width=30), f"{decimal(done)} of {decimal(total)}")
+            row.add_row(ProgressBar(1, share, width=30), label)
             yield row
 
     def _take(self, event: Event) -> None:

@@ -42,7 +42,7 @@ class Terminal:
     def engine(self) -> "Engine":
         from irisgate.engine.core import Engine
 
-        return Engine(self._config, on_download=self.display.on_download)
+        return Engine(self._config, on_download=self.display.on_download, resident=True)
 
     @cached_property
     def caller(self) -> "Caller":

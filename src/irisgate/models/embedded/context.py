@@ -106,11 +106,10 @@ class Context:
             layer.update(keys, values)
         self._owners = torch.full((self._layers[0].length,), SHARED)
 
-    def rewind(self, length: int) -> None:
-        """Keep only the first `length` tokens, which must be shared ones."""
-        self._owners = self._owners[:length]
+    def clear(self) -> None:
+        self._owners = self._owners[:0]
         for layer in self._layers:
-            layer.length = length
+            layer.length = 0
 
 
 def _half(dtype: torch.dtype) -> torch.dtype:

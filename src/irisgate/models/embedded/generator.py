@@ -1,37 +1,35 @@
 """A chat model as generator, constrained to each prompt's schema."""
 
-import hashlib
-import os
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 import llguidance.hf
 import torch
 from llguidance import LLMatcher
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from transformers import AutoModelForCausalLM
 
+from irisgate.cache import key
 from irisgate.config import ModelSpec
 from irisgate.errors import ModelUnavailable
 from irisgate.models.embedded.context import SHARED, Context, Feed
-from irisgate.models.embedded.loading import describe, load
+from irisgate.models.embedded.loading import describe, identify, loading
+from irisgate.models.embedded.prefixes import Prefixes, Snapshot
+from irisgate.models.embedded.pretrained import load
 from irisgate.models.embedded.reply import Reply
 from irisgate.models.protocols import Completion, Deadline, Message, Prompt, ProviderError
 
 _STEP_TOKENS = 256
-_KEPT_PREFIXES = 8
 
 
 class EmbeddedGenerator:
-    """Decodes prompts as one batch, and keeps the unchanging start of each prompt on disk."""
+    """Decodes prompts as one batch, and keeps the unchanging start of each prompt in the folder `cache`."""
 
-    def __init__(self, spec: ModelSpec, folder: Path, cache: Path) -> None:
-        self.info = describe(spec, folder)
-        self._tokenizer, self._model = load(AutoModelForCausalLM, spec, folder, half_on_gpu=True)
+    def __init__(self, spec: ModelSpec, folder: Path, cache: Path | None) -> None:
+        with loading(spec, folder):
+            self.info, self.identity = describe(spec, folder), identify(spec, folder)
+            self._tokenizer, self._model = load(AutoModelForCausalLM, spec, folder, half_on_gpu=True)
         config = self._model.config
         if not self._tokenizer.chat_template:
             raise ModelUnavailable(f"{spec.model} has no chat template. Configure an instruction-tuned model.")
@@ -40,17 +38,17 @@ class EmbeddedGenerator:
         self._limit = getattr(config, "sliding_window", None) or config.max_position_embeddings
         self._vocabulary = llguidance.hf.from_tokenizer(self._tokenizer, n_vocab=config.vocab_size)
         self._context = Context(self._model)
-        self._prefixes = cache / "prefixes"
-        files = sorted((file.name, file.stat().st_mtime_ns) for file in folder.glob("*.safetensors"))
-        self._identity = repr((spec, files, self._model.device, torch.__version__))
+        self._cache = cache
+        self._prefixes = Prefixes()
         self._lock = threading.Lock()
 
-    def generate(self, prompts: Sequence[Prompt], deadline: Deadline) -> list[Completion]:
+    def generate(self, prompts: Sequence[Prompt], deadline: Deadline, cache: Path | None = None) -> list[Completion]:
+        """`cache` stands in for the generator's own, in a process that serves several homes."""
         with self._lock, torch.inference_mode():
-            groups = groupby(prompts, key=lambda prompt: prompt.messages[:-1])
-            return [completion for _, group in groups for completion in self._decode(list(group), deadline)]
+            groups = [list(group) for _, group in groupby(prompts, key=lambda prompt: prompt.messages[:-1])]
+            return [reply for group in groups for reply in self._decode(group, deadline, cache or self._cache)]
 
-    def _decode(self, prompts: list[Prompt], deadline: Deadline) -> list[Completion]:
+    def _decode(self, prompts: list[Prompt], deadline: Deadline, cache: Path | None) -> list[Completion]:
         """Decode prompts that differ only in their last message."""
         encoded = [self._encode(prompt.messages) for prompt in prompts]
         for prompt, tokens in zip(prompts, encoded, strict=True):
@@ -58,7 +56,7 @@ class EmbeddedGenerator:
                 raise ProviderError(f"the prompt has {len(tokens)} tokens, too many for a context of {self._limit}")
         shared = _common_start([tokens[:-1] for tokens in encoded])
         fixed = _common_start([shared, self._encode([*prompts[0].messages[:-1], Message(role="user", content="")])])
-        self._start_from(fixed, deadline)
+        self._start_from(fixed, deadline, cache)
         self._read_shared(shared, len(fixed), deadline)
         replies = [
             Reply(owner, tokens, len(shared), self._matcher(prompt), prompt.max_tokens)
@@ -106,28 +104,15 @@ class EmbeddedGenerator:
             deadline.check()
             self._context.read([Feed(SHARED, tokens[position : position + _STEP_TOKENS], position)])
 
-    def _start_from(self, prefix: list[int], deadline: Deadline) -> None:
+    def _start_from(self, prefix: list[int], deadline: Deadline, cache: Path | None) -> None:
         """Bring the context to the end of `prefix`. It always goes through a snapshot, so a cache changes no reply."""
-        path = self._prefixes / hashlib.sha256(repr((self._identity, prefix)).encode()).hexdigest()
-        try:
-            stored = load_file(path)
-            snapshot = [stored[str(layer)] for layer in range(len(stored))]
-            path.touch()
-        except (OSError, SafetensorError):
-            self._context.rewind(0)
-            self._read_shared(prefix, 0, deadline)
-            snapshot = self._context.snapshot()
-            with suppress(OSError, SafetensorError):  # A cache that cannot be written only costs time.
-                self._keep(path, snapshot)
-        self._context.restore(snapshot)
 
-    def _keep(self, path: Path, snapshot: list[torch.Tensor]) -> None:
-        self._prefixes.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        save_file({str(layer): tensor for layer, tensor in enumerate(snapshot)}, partial)
-        partial.replace(path)
-        for old in sorted(self._prefixes.iterdir(), key=os.path.getmtime)[:-_KEPT_PREFIXES]:
-            old.unlink()
+        def compute() -> Snapshot:
+            self._context.clear()
+            self._read_shared(prefix, 0, deadline)
+            return self._context.snapshot()
+
+        self._context.restore(self._prefixes.get(key(self.identity, prefix), cache, compute))
 
 
 def _common_start(sequences: Sequence[list[int]]) -> list[int]:

@@ -6,7 +6,6 @@ scale of its own, so its result does not depend on what else is in the batch.
 """
 
 import warnings
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import torch
@@ -17,10 +16,16 @@ _BLOCK = 64
 _LEVELS = 63
 _SLICE = 2048
 
+warnings.filterwarnings("ignore", message=".*quantized tensor creation functions", module=__name__)
+
 
 def supported() -> bool:
     """Whether this processor has the kernels."""
     return torch.backends.quantized.engine in {"x86", "fbgemm"} and torch.backends.cpu.get_cpu_capability() != "DEFAULT"
+
+
+def worth_quantising(weight: torch.Tensor) -> bool:
+    return weight.shape[1] % _BLOCK == 0 and len(weight) >= _BLOCK
 
 
 @cache
@@ -41,9 +46,8 @@ def _rotate(rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 class Int8Linear(nn.Module):
     """Stands in for an `nn.Linear`, with float32 input and output."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
-        weight = linear.weight.detach()
         integers = torch.empty(weight.shape, dtype=torch.int8)
         steps = torch.empty(len(weight), dtype=torch.float64)
         for start in range(0, len(weight), _SLICE):
@@ -53,7 +57,7 @@ class Int8Linear(nn.Module):
         zeros = torch.zeros(len(weight), dtype=torch.long)
         quantised = torch._make_per_channel_quantized_tensor(integers, steps, zeros, 0)
         self._packed = torch.ops.quantized.linear_prepack(quantised, None)
-        self._bias = None if linear.bias is None else linear.bias.detach().float()
+        self._bias = None if bias is None else bias.detach().to(torch.float32, copy=True)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rotated, scales = _rotate(inputs)
@@ -62,30 +66,3 @@ class Int8Linear(nn.Module):
         )
         outputs.mul_(scales)
         return outputs if self._bias is None else outputs.add_(self._bias)
-
-
-class _HalfEmbedding(nn.Module):
-    """Keeps a large table in the precision that it was stored in."""
-
-    def __init__(self, embedding: nn.Embedding) -> None:
-        super().__init__()
-        self._table = embedding.weight.detach().clone()
-
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self._table[ids].float()
-
-
-def quantise(model: nn.Module, words: nn.Module) -> None:
-    """Swap the large linear layers of `model` for int8 ones. All else but the table of `words` becomes float32."""
-
-    def swap(name: str) -> None:
-        module = model.get_submodule(name)
-        if isinstance(module, nn.Linear) and module.in_features % _BLOCK == 0 and module.out_features >= _BLOCK:
-            model.set_submodule(name, Int8Linear(module))
-        elif module is words and type(module) is nn.Embedding:
-            model.set_submodule(name, _HalfEmbedding(module))
-
-    with warnings.catch_warnings(), ThreadPoolExecutor(torch.get_num_threads()) as threads:
-        warnings.filterwarnings("ignore", message=".*quantized tensor creation functions")
-        list(threads.map(swap, [name for name, _ in model.named_modules()]))
-    model.float()

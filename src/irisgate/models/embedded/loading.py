@@ -1,13 +1,15 @@
-"""Loading a model's folder onto the best device at hand."""
+"""What loading any embedded model involves."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
-import transformers
 
+from irisgate.cache import key
 from irisgate.config import ModelSpec
 from irisgate.errors import ModelUnavailable
+from irisgate.models.download import files_of
 from irisgate.models.embedded import int8
 from irisgate.models.protocols import ModelInfo
 
@@ -17,32 +19,28 @@ def describe(spec: ModelSpec, folder: Path) -> ModelInfo:
     return ModelInfo(provider="embedded", model=spec.model, revision=None if str(folder) == spec.model else folder.name)
 
 
+def identify(spec: ModelSpec, folder: Path) -> str:
+    """A name for all that the model's results depend on."""
+    return key(str(folder), files_of(folder), choose_device(spec), in_int8(spec), torch.__version__)
+
+
 def choose_device(spec: ModelSpec) -> str:
     if spec.device != "auto":
         return spec.device
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def load(kind: Any, spec: ModelSpec, folder: Path, *, half_on_gpu: bool) -> tuple[Any, Any]:
-    """The tokenizer and the model, where `kind` is one of the `AutoModelFor…` classes."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    device = choose_device(spec)
+def in_int8(spec: ModelSpec) -> bool:
+    return spec.quantise and choose_device(spec) == "cpu" and int8.supported()
+
+
+@contextmanager
+def loading(spec: ModelSpec, folder: Path) -> Iterator[None]:
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        model, report = kind.from_pretrained(folder, dtype="auto", use_safetensors=True, output_loading_info=True)
-        if report["missing_keys"]:
-            raise ValueError("it is not the kind of model that this role needs")
-        if device != "cpu":
-            model.to(device=device, dtype=model.dtype if half_on_gpu else torch.float32)
-        elif spec.quantise and int8.supported():
-            int8.quantise(model, model.get_input_embeddings())
-        else:
-            model.float()
-    except Exception as error:  # transformers has no common base for the ways in which a folder can be wrong.
+        yield
+    except Exception as error:  # The libraries have no common base for the ways in which a folder can be wrong.
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise ModelUnavailable(
             f"Could not load {spec.model}: {cause}.\nCheck the model in the configuration; if its files are damaged, "
             f"download {folder} again."
         ) from error
-    return tokenizer, model.eval().requires_grad_(False)
