@@ -35,6 +35,14 @@ def apply(iris, tmp_path):
         ({"~/a": "1"}, ("delete", {"path": "./~"}), {}),
         ({"d/a": "", "d/e/Keep": "", "d/e/b": ""}, ("delete", {"path": "d", "exclude": ["keep"]}), {"d/e/Keep": ""}),
         ({"d/a": "", "d/e/b": ""}, ("delete", {"path": "d/*", "exclude": ["e/b"]}), {"d/e/b": ""}),
+        ({"d/a": "", "d/e/a[1]": ""}, ("delete", {"path": "d", "exclude": ["e/a[1]"]}), {"d/e/a[1]": ""}),
+        ({"d/a": "", "d/k": ""}, ("delete", {"path": "d", "exclude": ["d//k"]}), {"d/k": ""}),
+        ({"d/a": "", "d/e\u0301": ""}, ("delete", {"path": "d", "exclude": ["\u00e9"]}), {"d/e\u0301": ""}),
+        ({"d/a": "", "k": ""}, ("delete", {"path": "d", "exclude": ["k", "*.bak"]}), {"k": ""}),
+        ({"l1": ""}, ("append_file", {"path": "l?", "content": "y"}), {"l1": "y\n"}),
+        ({"a": "1\r\n2\r\n"}, ("replace_text", {"path": "a", "old": "\n2", "new": "\n3"}), {"a": "1\r\n3\r\n"}),
+        ({"a": "1\n2\n1\r\n2\n"}, ("replace_text", {"path": "a", "old": "1\n2", "new": "3"}), {"a": "3\n3\n"}),
+        ({"a": "x", "b": "%PDF-x"}, ("replace_text", {"path": "*", "old": "x", "new": "y"}), {"a": "y", "b": "%PDF-x"}),
     ],
 )
 def test_the_effect_of_each_tool(apply, files, step, after):
@@ -60,6 +68,8 @@ def test_an_edit_keeps_the_encoding(apply, encoding):
         ("a.json", '{\n\t"a": 1.50,\n\t"b": {"c":1}\n}\n', "b.c", "é", '{\n\t"a": 1.50,\n\t"b": {"c":"é"}\n}\n'),
         ("a.json", '{\n  "a": 1\n}', "b", [1], '{\n  "a": 1,\n  "b": [1]\n}'),
         ("a.json", '{"a.b": 1}', "a.b", None, '{"a.b": null}'),
+        ("a.json", '{"p": {"a.b": 1}}', "p.a.b", 2, '{"p": {"a.b": 2}}'),
+        ("a.toml", "a = 1\r\nb = 1\n", "a", 2, "a = 2\r\nb = 1\n"),
         ("a.json", "{}", "a", 1, '{"a": 1}'),
         ("a.toml", "[s]  # c\r\nport = 1  # d\r\n", "s.host", "x", '[s]  # c\r\nport = 1  # d\r\nhost = "x"\r\n'),
     ],
@@ -81,10 +91,15 @@ def test_set_key_keeps_comments_and_layout(apply, name, before, key, value, afte
         (("replace_text", {"path": "a", "old": "absent", "new": ""}), "is not in a"),
         (("set_key", {"path": "c.yaml", "key": "x", "value": 2}), "without changing something else"),
         (("set_key", {"path": "c.json", "key": "x", "value": 2}), "not valid JSON"),
+        (("set_key", {"path": "alias.yaml", "key": "y.k", "value": 2}), "without changing something else"),
+        (("set_key", {"path": "tag.yaml", "key": "x", "value": 2}), "not valid YAML"),
+        (("delete", {"path": "d", "exclude": ["aa"]}), "no aa to keep"),
+        (("write_file", {"path": "new/" + "n" * 256, "content": ""}), "longer than 255 bytes"),
     ],
 )
 def test_a_failed_step_stops_the_whole_plan(apply, step, cause):
     files = {"a": "1", "d/a": "2", "c.yaml": "x: &one 1\ny: *one\n", "c.json": "{"}
+    files |= {"alias.yaml": "x: &one {k: 1}\ny: *one\n", "tag.yaml": "x: !!bool maybe\n"}
     result, folder = apply(files, ("write_file", {"path": "first", "content": ""}), step)
     assert (result.status, texts(folder)) == ("failed", files)
     assert cause in result.message
@@ -134,3 +149,62 @@ def test_the_diff_of_a_long_file_shows_only_the_change(apply):
     content = "".join(f"{number}\n" for number in range(50_000))
     result, _ = apply({"a": content}, ("append_file", {"path": "a", "content": "end"}))
     assert result.preview.changes[0].diff.endswith("@@ -49998,3 +49998,4 @@\n 49997\n 49998\n 49999\n+end\n")
+
+
+def test_a_move_never_loses_the_file_behind_a_link(apply, tmp_path):
+    folder = fill(tmp_path / "files", {"docs/r.txt": "report", "new": "draft"})
+    (folder / "r.txt").symlink_to("docs/r.txt")
+    result, _ = apply({}, ("move", {"source": "*.txt", "destination": "docs"}))
+    assert (result.status, "would replace it" in result.message) == ("failed", True)
+    apply({}, ("move", {"source": "new", "destination": "r.txt"}))
+    assert texts(folder) == {"docs/r.txt": "report", "r.txt": "draft"}
+
+
+def test_exclude_holds_through_a_linked_folder(apply, tmp_path):
+    folder = fill(tmp_path / "files", {"real/a": "", "real/keep": ""})
+    (folder / "logs").symlink_to("real")
+    apply({}, ("delete", {"path": "logs/*", "exclude": ["logs/keep"]}))
+    assert texts(folder) == {"real/keep": ""}
+
+
+def test_a_link_to_a_name_that_is_not_utf8_is_not_copied_wrongly(apply, tmp_path):
+    os.symlink(b"caf\xe9", fill(tmp_path / "files", {"d/": ""}) / "d/link")
+    result, _ = apply({}, ("copy", {"source": "d", "destination": "e"}))
+    assert (result.status, "not valid UTF-8" in result.message) == ("failed", True)
+
+
+def test_new_folders_stay_as_private_and_as_shared_as_they_should(apply, tmp_path):
+    folder = fill(tmp_path / "files", {"private/a": "1", "team/": ""})
+    (folder / "private").chmod(0o700)
+    (folder / "team").chmod(0o2775)
+    apply({}, ("copy", {"source": "private", "destination": "copy"}), ("make_dir", {"path": "team/new"}))
+    assert (tree(folder)["copy"][1], tree(folder)["team/new"][1] & 0o2000) == (0o700, 0o2000)
+
+
+def test_a_folder_can_be_replaced_by_one_with_the_same_file(apply, tmp_path):
+    (fill(tmp_path / "files", {"p/a": "1"}) / "p").chmod(0o710)
+    result, folder = apply({}, ("delete", {"path": "p"}), ("write_file", {"path": "p/a", "content": "1"}))
+    assert (result.status, texts(folder)) == ("executed", {"p/a": "1"})
+
+
+def test_a_read_only_folder_fails_before_approval(iris, workspace, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, _: os.stat(path).st_mode & 0o200)  # As for anyone but root.
+    (workspace / "logs").chmod(0o555)
+    result = iris.propose(plan=plan(("delete", {"path": "logs/app.log"})), workspace=workspace)
+    (workspace / "logs").chmod(0o755)
+    assert (result.status, "logs is read-only" in result.message) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [("delete", {"path": ".env"})],
+        [("append_file", {"path": ".env", "content": "B=1"})],
+        [("copy", {"source": ".env", "destination": "a"})],
+        [("move", {"source": ".env", "destination": "a"}), ("append_file", {"path": "a", "content": "B=1"})],
+    ],
+)
+def test_a_preview_shows_no_secret(iris, tmp_path, steps):
+    result = iris.propose(plan=plan(*steps), workspace=fill(tmp_path / "files", {".env": "KEY=hunter2\n"}))
+    assert "may hold secrets" in result.preview.changes[-1].diff
+    assert "hunter2" not in result.model_dump_json()

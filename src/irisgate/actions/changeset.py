@@ -1,7 +1,8 @@
 """The staged effect of a plan. Preview, digest and commit read only this.
 
 Invariants:
-- A path appears in at most one change, with what it was and what it will be. The two always differ.
+- A path appears in at most one change, with what it was and what it will be. The two differ, unless its
+  folder is replaced.
 - Each file, link and folder has a change of its own, also inside a folder that is moved or deleted.
 - The digest covers the workspace, the plan, every change and the prior state. Nothing else is ever applied.
 """

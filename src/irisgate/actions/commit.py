@@ -7,6 +7,7 @@ of it ("placing"). The journal names the phase, so whoever finds one can finish 
 
 import os
 import shutil
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -130,8 +131,10 @@ class Commit:
         else:
             shutil.copyfile(blobs / str(node.sha256), new)
             _sync([new])
-            if change.before and change.before.type == "file":
-                _inherit(self._root / change.path, new)
+        if node.type == "file" and change.before and change.before.type == "file":
+            _inherit(self._root / change.path, new)
+        else:
+            _join_group(self._root / change.path, new)
         new.chmod(node.mode)
         if node.type == "file" and (built := look(new)) and built.sha256 != node.sha256:
             raise StepFailed(f"the staged content of {change.path} was altered")
@@ -171,6 +174,14 @@ def _inherit(old: Path, new: Path) -> None:
         os.chown(new, status.st_uid, status.st_gid)
     shutil.copystat(old, new)
     os.utime(new)
+
+
+def _join_group(place: Path, new: Path) -> None:
+    """What is made in a folder with the set-group-ID bit belongs to that folder's group."""
+    status = next(folder for folder in place.parents if folder.is_dir()).stat()
+    if status.st_mode & stat.S_ISGID:
+        with suppress(PermissionError):
+            os.chown(new, -1, status.st_gid)
 
 
 def _sync(paths: Iterable[Path]) -> None:

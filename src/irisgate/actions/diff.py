@@ -1,13 +1,14 @@
 """Unified diffs whose cost follows the change, not the file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
 _CONTEXT = 3
-# difflib is quadratic. Past this many differing lines, lines are compared by their place instead.
-_MATCHED_LINES = 3000
+# difflib is quadratic, and cubic where lines repeat. Past this much work, lines are compared by their place instead.
+_MAX_WORK = 20_000_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -21,7 +22,7 @@ class _Matcher(SequenceMatcher[str]):
         head = _alike(old, new)
         tail = _alike(old[head:][::-1], new[head:][::-1])
         a, b = old[head : len(old) - tail], new[head : len(new) - tail]
-        middle = SequenceMatcher(None, a, b).get_opcodes() if max(len(a), len(b)) <= _MATCHED_LINES else _by_place(a, b)
+        middle = SequenceMatcher(None, a, b).get_opcodes() if _work(a, b) <= _MAX_WORK else _by_place(a, b)
         return [
             ("equal", 0, head, 0, head),
             *((tag, i + head, j + head, k + head, m + head) for tag, i, j, k, m in middle),
@@ -57,6 +58,12 @@ def _hunks(a: list[str], b: list[str]) -> Iterator[str]:
 
 def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
+
+
+def _work(a: Sequence[str], b: Sequence[str]) -> int:
+    """difflib may pass over every pair of equal lines once for each line. It ignores the commonest of a long text."""
+    counts, common = Counter(b), len(b) // 100 + 1 if len(b) >= 200 else len(b)
+    return len(a) * sum(max(1, counts[line]) if counts[line] <= common else 1 for line in a)
 
 
 def _alike(one: Sequence[str], other: Sequence[str]) -> int:

@@ -1,11 +1,11 @@
 """What a person is shown of a change set."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from irisgate.actions.changeset import Change, ChangeSet, Node
-from irisgate.actions.decide import is_secret
 from irisgate.actions.diff import unified
 from irisgate.actions.result import PreviewChange
 from irisgate.actions.view import MAX_BYTES_IN_MEMORY
@@ -15,12 +15,23 @@ from irisgate.documents.text import decode
 
 _DIFF_CHARACTERS = 4_000_000
 _CHARACTERS_OF_A_DELETED_FILE = 2000
+_HIDDEN = "\\ The text is not shown, since it may hold secrets\n"
 
 Kind = Literal["create", "modify", "delete", "move"]
+_Side = tuple[Path, Node] | None
 
 
-def describe(changeset: ChangeSet, blobs: Path) -> tuple[PreviewChange, ...]:
+def describe(changeset: ChangeSet, blobs: Path, holds_secrets: Callable[[str], bool]) -> tuple[PreviewChange, ...]:
     """One entry for each file, link and folder. A move onto a file shows that file's deletion too."""
+
+    def diff(change: Change, before: _Side, after: _Side, limit: int) -> str | None:
+        text = _diff(change, before, after, limit)
+        return (
+            unified(change.path, before and "", after and "", 0) + _HIDDEN
+            if text and holds_secrets(change.path)
+            else text
+        )
+
     moved = {change.origin for change in changeset.changes if change.origin}
     share = _DIFF_CHARACTERS // max(1, len(changeset.changes))
     entries = []
@@ -28,18 +39,17 @@ def describe(changeset: ChangeSet, blobs: Path) -> tuple[PreviewChange, ...]:
         before, after = None if change.path in moved else change.before, change.after
         old = Path(changeset.workspace, change.path)
         if before and after and not change.origin and before.type == after.type:
-            diff = _diff(change, (old, before), (blobs / str(after.sha256), after), share)
-            entries.append(_entry(change, "modify", after, diff))
+            new = blobs / str(after.sha256), after
+            entries.append(_entry(change, "modify", after, diff(change, (old, before), new, share)))
             continue
         if before:
             limit = min(share, _CHARACTERS_OF_A_DELETED_FILE)
-            diff = None if is_secret(change.path) else _diff(change, (old, before), None, limit)
-            entries.append(_entry(change, "delete", before, diff))
+            entries.append(_entry(change, "delete", before, diff(change, (old, before), None, limit)))
         if after and change.origin:
             entries.append(_entry(change, "move", after, None))
         elif after:
             entries.append(
-                _entry(change, "create", after, _diff(change, None, (blobs / str(after.sha256), after), share))
+                _entry(change, "create", after, diff(change, None, (blobs / str(after.sha256), after), share))
             )
     return tuple(entries)
 
@@ -58,7 +68,7 @@ def _entry(change: Change, kind: Kind, node: Node, diff: str | None) -> PreviewC
     )
 
 
-def _diff(change: Change, before: tuple[Path, Node] | None, after: tuple[Path, Node] | None, limit: int) -> str | None:
+def _diff(change: Change, before: _Side, after: _Side, limit: int) -> str | None:
     texts: list[str | None] = []
     for side in (before, after):
         if side is None:

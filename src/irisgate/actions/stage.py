@@ -41,7 +41,7 @@ def dry_run(plan: Plan, workspace: Workspace, folder: Path) -> DryRun:
         changeset = view.changeset()
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _OUTPUTS).write_text(Outputs(outputs=tuple(outputs)).model_dump_json(), encoding="utf-8")
-        return DryRun(changeset=changeset, changes=describe(changeset, folder))
+        return DryRun(changeset=changeset, changes=describe(changeset, folder, view.holds_secrets))
     except Forbidden as error:
         return DryRun(refusal=error.refusal)
     except (StepFailed, OSError) as error:

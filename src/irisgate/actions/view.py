@@ -13,11 +13,13 @@ from pathlib import Path
 from posixpath import dirname, join
 
 from irisgate.actions.changeset import Change, ChangeSet, Node, Observation
+from irisgate.actions.decide import is_secret
 from irisgate.actions.workspace import StepFailed, Workspace, look
 from irisgate.frozen import printable
 
 MAX_CHANGES = 20_000
 MAX_BYTES_IN_MEMORY = 50_000_000
+_MAX_NAME_BYTES = 255
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class View:
         self.workspace = workspace
         self.step = ""
         self._blobs = blobs
-        self._disk: dict[str, Node | None] = {"": Node(type="folder")}
+        self._disk: dict[str, Node | None] = {"": look(workspace.root)}
+        self._from_secrets: set[str] = set()
         self._staged: dict[str, _Staged] = {}
         self._added: dict[str, set[str]] = {}
         self._relied_on: set[str] = set()
@@ -69,6 +72,10 @@ class View:
     def modified_at(self, path: str) -> float:
         return self.content(path).lstat().st_mtime
 
+    def holds_secrets(self, path: str) -> bool:
+        """Whether a file of secrets stood at this path, or was copied or moved to it."""
+        return path in self._from_secrets or (is_secret(path) and self._on_disk(path) is not None)
+
     def note_read(self, path: str) -> None:
         self._read[printable(path) or "."] = None
 
@@ -91,8 +98,10 @@ class View:
         """One file, link or empty folder."""
         self.workspace.require(source)
         self.rely_on(source)
-        if self.type(source) == "folder":
-            self.make_folder(path)
+        if self.holds_secrets(source):
+            self._from_secrets.add(path)
+        if (node := self.node(source)) and node.type == "folder":
+            self.make_folder(path, node.mode | stat.S_IRWXU)
         elif self.type(source) == "link":
             self._put(path, self.node(source))
         else:
@@ -104,6 +113,8 @@ class View:
     def move(self, source: str, path: str) -> None:
         """One file, link or folder, without what is in it. The source is left for `remove`."""
         self.rely_on(source)
+        if self.holds_secrets(source):
+            self._from_secrets.add(path)
         self._put(path, self.node(source), self._staged[source].origin if source in self._staged else source)
 
     def remove(self, path: str) -> None:
@@ -111,11 +122,13 @@ class View:
         self._listing(path)
         self._stage(path, None, None)
 
-    def make_folder(self, path: str) -> None:
+    def make_folder(self, path: str, mode: int = 0o777) -> None:
         if self.type(path) != "folder":
+            self.make_folder(dirname(path))
+            shared = parent.mode & stat.S_ISGID if (parent := self.node(dirname(path))) else 0
             self._blobs.mkdir(parents=True, exist_ok=True)
             # The folder of blobs was made with the user's umask, which cannot be read without changing it.
-            self._put(path, Node(type="folder", mode=stat.S_IMODE(self._blobs.stat().st_mode) & 0o777))
+            self._put(path, Node(type="folder", mode=self._blobs.stat().st_mode & mode & 0o777 | shared))
 
     def rely_on(self, path: str) -> None:
         if printable(path) != path:
@@ -124,10 +137,15 @@ class View:
             self._relied_on.add(path)
             if (node := self._on_disk(path)) and node.type == "file":
                 self._disk[path] = look(self.workspace.root / path)
+            elif node and node.type == "link" and node.target != os.readlink(self.workspace.root / path):
+                raise StepFailed(f"{path} is a link to a name that is not valid UTF-8. Rename that first.")
             path = dirname(path)
 
     def changeset(self) -> ChangeSet:
-        differing = {path: staged for path, staged in sorted(self._staged.items()) if staged.node != self._disk[path]}
+        differing: dict[str, _Staged] = {}
+        for path, staged in sorted(self._staged.items()):
+            if staged.node != self._disk[path] or (staged.node and dirname(path) in differing):
+                differing[path] = staged
         changes = []
         for path, staged in differing.items():
             origin = staged.origin
@@ -198,4 +216,11 @@ class View:
         if len(self._staged) >= MAX_CHANGES:
             raise StepFailed(f"The plan changes more than {MAX_CHANGES:,} paths. Split it.")
         self.rely_on(path)
+        if len(os.fsencode(path.rpartition("/")[2])) > _MAX_NAME_BYTES:
+            raise StepFailed(f"A name in {path[:60]}… is longer than {_MAX_NAME_BYTES} bytes. Shorten it.")
+        # A commit works in the root, and renames the entry, which for a folder also writes to the folder itself.
+        for folder in ("", dirname(path), path):
+            found = self._on_disk(folder)
+            if found and found.type == "folder" and not os.access(self.workspace.root / folder, os.W_OK):
+                raise StepFailed(f"{folder or 'The workspace'} is read-only. Change its permissions first.")
         self._staged[path] = _Staged(node, self.step, origin)

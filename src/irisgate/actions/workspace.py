@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -72,8 +73,8 @@ class Workspace:
 
 def matches(pattern: str, path: str) -> bool:
     """Whether a glob fits a path or one of its folders. One without a `/` fits a name at any depth."""
-    pattern = pattern.casefold().removeprefix("./").removesuffix("/**").rstrip("/")
-    place = PurePosixPath(path.casefold())
+    pattern = _folded(pattern).removeprefix("./").removesuffix("/**").rstrip("/")
+    place = PurePosixPath(_folded(path))
     return any(
         text == pattern or fnmatchcase(text, pattern) or fnmatchcase(text, pattern.replace("**/", ""))
         for part in (place, *place.parents[:-1])
@@ -96,6 +97,11 @@ def look(path: Path, *, hashed: bool = True) -> Node | None:
         return Node(type="file", mode=mode, size=status.st_size)
     with path.open("rb") as file:
         return Node(type="file", mode=mode, size=status.st_size, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def _folded(name: str) -> str:
+    """macOS stores an accent as a character of its own, and people type it as part of the letter."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def _under(place: str, folders: Sequence[Path | str]) -> bool:

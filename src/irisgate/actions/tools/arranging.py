@@ -1,15 +1,18 @@
 """Tools that move, copy, create and delete entries."""
 
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from glob import escape
 from itertools import islice
-from posixpath import basename, dirname, join
+from posixpath import basename, dirname, join, normpath
 
 from irisgate.actions.paths import expand, is_glob, locate, outermost
 from irisgate.actions.plan import Target
 from irisgate.actions.tools.reading import is_older
 from irisgate.actions.tools.tool import Arguments, Days, OnPath, PathText
 from irisgate.actions.view import MAX_CHANGES, View
-from irisgate.actions.workspace import StepFailed, matches
+from irisgate.actions.workspace import Forbidden, StepFailed, matches
 
 
 class Transfer(Arguments):
@@ -23,11 +26,19 @@ class Delete(OnPath):
 
 
 def moves(view: View, args: Transfer) -> list[Target]:
-    return _placed(view, args, expand(view, args.source, follow=False))
+    """A link is moved, and is replaced, as itself. Only a link to a folder is entered."""
+    destination = locate(view, args.destination)
+    if view.type(destination) != "folder":
+        destination = locate(view, args.destination, follow=False)
+    targets = _placed(view, args, expand(view, args.source, follow=False), destination)
+    for target in targets:
+        if view.type(target.path) == "link" and _leads_to(view, f"./{target.path}") == target.destination:
+            raise StepFailed(f"{target.path} is a link to {target.destination}, and would replace it. Delete the link.")
+    return targets
 
 
 def copies(view: View, args: Transfer) -> list[Target]:
-    return _placed(view, args, expand(view, args.source))
+    return _placed(view, args, expand(view, args.source), locate(view, args.destination))
 
 
 def move(view: View, _: Transfer, targets: Sequence[Target]) -> None:
@@ -54,7 +65,9 @@ def doomed(view: View, args: Delete) -> list[Target]:
     paths = outermost(expand(view, args.path, follow=False))
     if args.exclude or args.older_than_days is not None:
         inside = [path for top in paths for path in _all_under(view, top)]
-        kept = {path for path in inside if not path or _is_spared(view, path, args)}
+        kept = {"", *(path for pattern in args.exclude or () for path in _excluded(view, pattern, inside))}
+        if (days := args.older_than_days) is not None:
+            kept.update(path for path in inside if view.type(path) == "folder" or not is_older(view, path, days))
         for path in reversed(inside):
             if path in kept:
                 kept.add(dirname(path))
@@ -68,15 +81,21 @@ def delete(view: View, _: Delete, targets: Sequence[Target]) -> None:
             view.remove(path)
 
 
-def _is_spared(view: View, path: str, args: Delete) -> bool:
-    for pattern in args.exclude or ():
-        # A pattern may be given from the workspace, from the folder that is emptied, or as an absolute path.
-        pattern = pattern.removeprefix(f"{view.workspace.root}/")
-        if matches(pattern, path) or matches(f"*/{pattern.removeprefix('./')}", path):
-            return True
-    return args.older_than_days is not None and (
-        view.type(path) == "folder" or not is_older(view, path, args.older_than_days)
-    )
+def _excluded(view: View, pattern: str, paths: list[str]) -> list[str]:
+    """A pattern may be given from the workspace, from a folder that is emptied, or as an absolute path."""
+    place = _leads_to(view, pattern, follow=False)
+    spellings = {pattern, f"*/{normpath(pattern)}", f"*/{escape(normpath(pattern))}"}
+    spellings |= {place, escape(place)} if place else set()
+    found = [path for path in paths if any(matches(spelling, path) for spelling in spellings)]
+    if not found and not re.search(r"[*?]", pattern) and not (place and view.node(place)):
+        raise StepFailed(f"There is no {pattern} to keep, so nothing is deleted. Check its spelling.")
+    return found
+
+
+def _leads_to(view: View, given: str, *, follow: bool = True) -> str | None:
+    with suppress(Forbidden, StepFailed):
+        return locate(view, given, follow=follow)
+    return None
 
 
 def _all_under(view: View, path: str) -> list[str]:
@@ -86,11 +105,11 @@ def _all_under(view: View, path: str) -> list[str]:
     return paths
 
 
-def _placed(view: View, args: Transfer, sources: list[str]) -> list[Target]:
+def _placed(view: View, args: Transfer, sources: list[str], destination: str) -> list[Target]:
     """Sources go into the destination if that is a folder or ends in `/`, or if they come from a glob."""
     if "*" in args.destination:
         raise StepFailed(f"The destination {args.destination} is a pattern. Name a file or a folder.")
-    destination, many = locate(view, args.destination), is_glob(view, args.source)
+    many = is_glob(view, args.source)
     into = many or args.destination.endswith("/") or view.type(destination) == "folder"
     if many:
         sources = [s for s in outermost(sources) if s != destination and dirname(s) != destination]

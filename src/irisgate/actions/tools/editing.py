@@ -1,5 +1,6 @@
 """Tools that write text. An edit keeps the file's encoding, byte order mark and line ends."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -40,7 +41,7 @@ def files(view: View, args: OnPath) -> list[Target]:
 
 
 def one_or_more(view: View, args: OnPath) -> list[Target]:
-    return files(view, args) if "*" in args.path else one_file(view, args)
+    return files(view, args) if "*" in args.path or "?" in args.path else one_file(view, args)
 
 
 def write_file(view: View, args: Write, targets: Sequence[Target]) -> None:
@@ -67,13 +68,15 @@ def append_file(view: View, args: Write, targets: Sequence[Target]) -> None:
 
 def replace_text(view: View, args: Replace, targets: Sequence[Target]) -> None:
     """Every occurrence is replaced. Under a glob, a file that is not text is passed over."""
-    found = False
+    old = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", args.old))))
+    found = 0
 
     def replace(text: str) -> str:
         nonlocal found
-        old = args.old if args.old in text else _as_in(text, args.old)
-        found = found or old in text
-        return text.replace(old, _as_in(text, args.new))
+        new = _as_in(text, args.new)
+        edited, count = old.subn(lambda _: new, text)
+        found += count
+        return edited
 
     for target in targets:
         _edit(view, target.path, replace, text_only=len(targets) == 1)
@@ -89,7 +92,8 @@ def set_key(view: View, args: SetKey, targets: Sequence[Target]) -> None:
 
 
 def _as_in(text: str, addition: str) -> str:
-    return addition.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else addition
+    """With the line end that most of the text has."""
+    return re.sub(r"\r?\n", "\r\n", addition) if 2 * text.count("\r\n") > text.count("\n") else addition
 
 
 def _edit(view: View, path: str, change: Callable[[str], str], *, text_only: bool = True) -> None:

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 import tomlkit
@@ -27,19 +28,39 @@ def with_key(path: str, key: str, value: JsonValue, text: str) -> str:
     parse, edit = formats[kind]
     try:
         expected = parse(text) or {}
-    except (ValueError, yaml.YAMLError, RecursionError) as error:
+    except (ValueError, LookupError, AttributeError, yaml.YAMLError, RecursionError) as error:
         raise StepFailed(f"{path} is not valid {kind.upper()}: {' '.join(str(error).split())[:160]}.") from error
     try:
-        levels = [key] if key in expected else key.split(".")
-        _assign(expected, levels, value, dict)
+        levels = _levels(expected, key.split("."))
         edited = edit(text, levels, value)
-        if _same(parse(edited), expected):
+        if _same(parse(edited), _with(expected, levels, value)):
             return edited
     except (ValueError, TypeError, LookupError, yaml.YAMLError, RecursionError):
         pass
     raise StepFailed(
         f"{key} cannot be set to that in {path} without changing something else. Replace the text instead."
     )
+
+
+def _levels(data: Any, parts: list[str]) -> list[str]:
+    """A name may have dots of its own. At each level, the longest one that exists is meant."""
+    if not parts or not isinstance(data, dict | list):
+        return parts
+    if isinstance(data, list):
+        return [parts[0], *_levels(data[int(parts[0])], parts[1:])]
+    count = next((count for count in range(len(parts), 0, -1) if ".".join(parts[:count]) in data), 1)
+    name = ".".join(parts[:count])
+    return [name, *_levels(data.get(name), parts[count:])]
+
+
+def _with(data: Any, levels: list[str], value: JsonValue) -> Any:
+    """A copy, so that a place which shares its value through a YAML alias is expected to stay as it was."""
+    if not levels:
+        return value
+    changed = copy(data)
+    place = int(levels[0]) if isinstance(data, list) else levels[0]
+    changed[place] = _with(data[place] if isinstance(place, int) or place in data else {}, levels[1:], value)
+    return changed
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -49,21 +70,16 @@ def _same(one: Any, other: Any) -> bool:
     return repr(one) == repr(other)
 
 
-def _assign(data: Any, levels: list[str], value: Any, table: Callable[[], Any]) -> None:
-    for depth, level in enumerate(levels, 1):
-        place = int(level) if isinstance(data, list) else level
-        if depth == len(levels):
-            data[place] = value
-        elif isinstance(place, str) and place not in data:
-            data[place] = table()
-        data = data[place]
-
-
 def _set_in_toml(text: str, levels: list[str], value: JsonValue) -> str:
     document = tomlkit.parse(text)
-    _assign(document, levels, value, tomlkit.table)
+    data: Any = document
+    for level in levels[:-1]:
+        if not isinstance(data, list) and level not in data:
+            data[level] = tomlkit.table()
+        data = data[int(level) if isinstance(data, list) else level]
+    data[int(levels[-1]) if isinstance(data, list) else levels[-1]] = value
     edited = tomlkit.dumps(document)
-    return re.sub(r"(?<!\r)\n", "\r\n", edited) if "\r\n" in text else edited
+    return re.sub(r"(?<!\r)\n", "\r\n", edited) if text.count("\r\n") == text.count("\n") > 0 else edited
 
 
 def _splice(text: str, levels: list[str], value: JsonValue) -> str:
