@@ -43,6 +43,7 @@ def main() -> None:
         change_files()
         show("Every run is in the ledger.", {0}, "log")
         show("The ledger verifies.", {0}, "verify")
+        show("The models stayed loaded between these commands. This frees their memory.", {0}, "unload")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,21 @@ from irisgate.deliberation.draft import read_draft
         ("The pump failed. It is likely that rust did it.", ["The pump failed.", "It is likely that rust did it."], []),
         ("Any questions? It ends on 2027-03-04.", ["It ends on 4 March 2027."], ["question"]),
         ("| Item | Cost |\n|---|---|\n| Gas | 5 |", ["Item is Gas; Cost is 5"], ["heading"]),
+        ("Here is a summary of the lease:\n- The rent is due.", ["The rent is due."], ["lead_in"]),
+        ("Prohibited:\n- Parking a car in the yard", ["Prohibited: Parking a car in the yard"], ["lead_in"]),
+        ("False:\n\nThe rent is due.", ["False: The rent is due."], ["lead_in"]),
+        ("Here is why he is a fraud:\n- He was late.", ["Here is why he is a fraud: He was late."], ["lead_in"]),
+        ("The tenant pays the following:\n- Tax is due.", ["The tenant pays the following: Tax is due."], ["lead_in"]),
+        ("Pets are allowed:\n- Any questions?", ["Pets are allowed:"], ["question"]),
+        ("## Allowed\n- Dogs\n- Cats", ["Allowed: Dogs", "Allowed: Cats"], ["heading"]),
+        ("## Myths\nThe rent is due.", ["Myths: The rent is due."], ["heading"]),
+        ("# Rent doubles next year\nPay it.", ["Rent doubles next year", "Pay it."], []),
+        ("| Rent | 590 euros |\n\nPay it.", ["Rent, 590 euros", "Pay it."], []),
+        ("I don't know and the landlord is bankrupt.", ["I don't know and the landlord is bankrupt."], []),
+        ("I could not find the rent and the deposit.", [], ["refusal"]),
+        ("Are pets allowed? Of course!", ["Are pets allowed? Of course!"], ["question"]),
+        ("The landlord is bankrupt\nany questions?", ["The landlord is bankrupt any questions?"], []),
+        ("Hello Ana,\n\nThe rent is \x1b[1mdue\x1b[0m &amp; late.", ["The rent is due & late."], ["greeting"]),
     ],
 )
 def test_claims_and_what_is_no_claim(draft, readings, others):
@@ -44,3 +59,12 @@ def test_no_word_is_skipped_in_silence(pieces):
     statements, others = read_draft(draft)
     spans = [statement.span for statement in statements] + [(other.start, other.end) for other in others]
     assert sum(draft[start:end].count("ord") for start, end in spans) == draft.count("ord")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["kind regards " * 80 + "x", "." * 150_000 + "x", "&#" + "1" * 5000 + ";"],
+    ids=["regards", "dots", "entity"],
+)
+def test_a_draft_that_is_hard_to_match_is_still_read(draft):
+    assert read_draft(draft)[0]

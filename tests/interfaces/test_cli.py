@@ -108,6 +108,15 @@ def test_a_batch_keeps_order_and_ids_and_goes_on_after_a_bad_line():
     assert [iris("check", "--batch", "-", *rate, stdin=good).exit_code for rate in rates] == [4, 0, 4]
 
 
+def test_odd_values_in_a_batch_stay_within_their_line():
+    lines = [
+        '{"id": 1e999, "claim": "x", "sources": ["~\\u0000"]}',
+        json.dumps({"claim": "❶ costs 5 euros.", "sources": [text("❶ costs 5 euros.")]}),
+    ]
+    first, second = map(json.loads, iris("check", "--batch", "-", stdin="\n".join(lines)).stdout.splitlines())
+    assert (first["id"], first["status"], second["conclusion"]["status"]) == ("1e999", "error", "supported")
+
+
 def test_without_a_terminal_a_change_waits_for_its_digest(workspace):
     proposed = iris("do", "--plan", "plan.json", "--json", stdin="y\n")
     run = json.loads(proposed.stdout)

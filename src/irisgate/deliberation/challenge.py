@@ -75,7 +75,10 @@ def _from_verdict(claim: Verified) -> Iterator[Attack]:
 def _from_wording(claim: Verified) -> Iterator[Attack]:
     """What the claim's own evidence says and the claim leaves out."""
     reading = claim.statement.reading
-    if passage := max(claim.supporting, key=lambda passage: overlap(reading, passage), default=None):
+    closest = max((overlap(reading, passage) for passage in claim.supporting), default=0)
+    for passage in claim.supporting:
+        if overlap(reading, passage) < min(closest, _RELATED):
+            continue
         if (hedge := HEDGE.search(passage.reading)) and not HEDGE.search(reading):
             yield Attack("excessive_confidence", f'The source says "{hedge[0]}", and the claim does not.', passage)
         if (limit := EXCEPTION.search(passage.reading)) and not EXCEPTION.search(reading):

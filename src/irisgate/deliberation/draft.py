@@ -1,37 +1,20 @@
 """The claims of a text that is to be checked. Each sentence is a claim, or is listed as none."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
+from irisgate.deliberation import asides
 from irisgate.deliberation.report import NotAClaim
 from irisgate.deliberation.stages import Statement
-from irisgate.deliberation.wording import subject
-from irisgate.documents.sentences import Sentence, plain, sentences
-from irisgate.documents.terms import terms
+from irisgate.deliberation.wording import any_of, subject
+from irisgate.documents.sentences import MAX_LEAD, Sentence, plain, sentences
 
-# These match whole sentences only, so that a courtesy cannot carry a fact past the gate.
-_GREETING = re.compile(
-    r"(?:(?:sure|certainly|of course|okay|ok|hello|hi|hey|thanks|thank you|great question|good question|absolutely"
-    r"|good (?:morning|afternoon|evening)|(?:best|kind) regards|regards|sincerely|(?:i )?hope (?:this|that) helps"
-    r"|(?:please )?let me know if you (?:have|need) (?:any |anything )?(?:other |more |further )?\w+|claro|hola|gracias"
-    r"|(?:dear|hello|hi) \w+(?: \w+)?(?=,$))\W*)+",
-    re.I,
-)
-_REFUSAL = re.compile(
-    r"(?:(?:i am |i'm )?sorry\W+(?:but )?|unfortunately\W+|lo siento\W+)?"
-    r"(?:(?:i|we)(?: am| are|'m| was| were)? ?(?:cannot|can't|could not|couldn't|do not|don't|unable to|not able to)"
-    r" (?:find|answer|know|determine|tell|say|locate|have (?:enough |that |this )?information)"
-    r"|unable to answer|no (?:puedo|pude|he podido) (?:encontrar|responder))"
-    r"(?:(?!\b(?:but|however|although|because|since|pero)\b)[^,;:\d])*",
-    re.I,
-)
-_LEAD_IN = re.compile(
-    r"(?:(?:sure|certainly|of course)\W+)?(?:(?:based on|according to) the [\w ]{1,30}, )?"
-    r"(?:here(?: is|'s| are)\b[^,;]*|(?:\w+ ){0,2}\w+|[^,;\d]*\b(?:as follows|the following(?: \w+)?)):",
-    re.I,
-)
+_Aside = Literal["greeting", "heading", "lead_in", "question", "refusal"]
+
 _PRONOUN = re.compile(r"(?:(?P<plain>It|They|He|She)|Its|Their|His|Her)\b(?!')")
 _EMPTY_IT = re.compile(r"It (?:is|was|seems|appears) (?:not )?\w+ (?:that|to)\b|It follows\b")
+_DENIAL = any_of("not|no|never|false|untrue|wrong|incorrect|myths?|prohibited|forbidden|banned|excluded")
 _FRAGMENT_WORDS = 4
 
 
@@ -45,45 +28,62 @@ def read_draft(
     for sentence in sentences(before):
         referent = _referent(sentence.reading, referent)
     found = list(sentences(text))
-    for sentence, following in zip(found, [*found[1:], None], strict=False):
+    wordings = [plain(text[sentence.start : sentence.end]) for sentence in found]
+    kinds = _asides(found, wordings)
+    heading = ""
+    for place, (sentence, kind) in enumerate(zip(found, kinds, strict=True)):
         wording = text[sentence.start : sentence.end]
-        if kind := _why_no_claim(sentence, plain(wording), following):
+        if sentence.kind == "heading":
+            heading = wordings[place] if kind else ""
+        if kind:
             others.append(NotAClaim(text=wording, kind=kind, start=sentence.start, end=sentence.end))
             continue
-        reading = _resolve(_without_idle_lead(sentence.reading, plain(wording)), referent)
+        after, previous = (kinds[place - 1], wordings[place - 1]) if place else (None, "")
+        reading = _with_lead(sentence, wordings[place], previous if after == "lead_in" else "", heading)
+        reading = _resolve(reading, referent)
         referent = _referent(reading, referent)
-        if question and len(reading.split()) <= _FRAGMENT_WORDS and not subject(reading):
-            reading = f"{plain(question)} {reading}"
+        if _is_fragment(reading) and (asked := previous if after == "question" else plain(question)):
+            reading = f"{asked} {reading}"
         statements.append(Statement(wording, reading, (sentence.start, sentence.end)))
     return statements, others
 
 
-def _why_no_claim(
-    sentence: Sentence, wording: str, following: Sentence | None
-) -> Literal["greeting", "heading", "lead_in", "question", "refusal"] | None:
-    if _GREETING.fullmatch(wording):
-        return "greeting"
-    if _REFUSAL.fullmatch(wording):
-        return "refusal"
-    has_figure = any(character.isdigit() for character in wording)
-    if wording.endswith("?") and not has_figure and "," not in wording:
-        return "question"
-    if following is None:
-        return None
-    if wording.endswith(":") and (_is_idle(wording) or following.reading.startswith(wording)):
-        return "lead_in"
-    is_label = not has_figure and len(terms(wording)) <= _FRAGMENT_WORDS and not subject(wording.capitalize())
-    return "heading" if sentence.kind == "header" or (sentence.kind == "heading" and is_label) else None
+def _asides(found: Sequence[Sentence], wordings: Sequence[str]) -> list[_Aside | None]:
+    """A lead-in or a table's header is no claim only where a claim follows that is read with it."""
+    kinds: list[_Aside | None] = [None] * len(found)
+    for place in reversed(range(len(found))):
+        sentence, wording = found[place], wordings[place]
+        following = found[place + 1] if place + 1 < len(found) else None
+        carried = following is not None and kinds[place + 1] is None and len(wording) <= MAX_LEAD
+        if asides.is_greeting(wording, after_question=place > 0 and wordings[place - 1].endswith("?")):
+            kinds[place] = "greeting"
+        elif asides.is_refusal(wording):
+            kinds[place] = "refusal"
+        elif asides.is_question(wording):
+            kinds[place] = "question"
+        elif following is None:
+            continue
+        elif wording.endswith(":") and (carried or asides.only_announces(wording)):
+            kinds[place] = "lead_in"
+        elif (sentence.kind == "heading" and asides.is_label(wording)) or (
+            sentence.kind == "header" and following.kind == "row" and carried
+        ):
+            kinds[place] = "heading"
+    return kinds
 
 
-def _is_idle(lead: str) -> bool:
-    return _LEAD_IN.fullmatch(lead) is not None and not any(character.isdigit() for character in lead)
+def _with_lead(sentence: Sentence, wording: str, lead_before: str, heading: str) -> str:
+    """A sentence is checked with the lead-in or heading that gives it its sense."""
+    reading = sentence.reading if sentence.kind in {"header", "row"} else wording
+    lead = sentence.reading.removesuffix(reading).strip() or lead_before
+    bare_item = sentence.kind == "item" and _is_fragment(wording)
+    if not lead and heading and (bare_item or _DENIAL.search(heading)):
+        lead = f"{heading}:"
+    return reading if asides.only_announces(lead) else f"{lead} {reading}"
 
 
-def _without_idle_lead(reading: str, wording: str) -> str:
-    """A list item is checked with its lead-in, unless the item is a sentence and the lead-in only announces it."""
-    lead = reading.removesuffix(wording).strip()
-    return wording if _is_idle(lead) and (subject(wording) or len(wording.split()) > _FRAGMENT_WORDS) else reading
+def _is_fragment(wording: str) -> bool:
+    return len(wording.split()) <= _FRAGMENT_WORDS and not subject(wording)
 
 
 def _referent(sentence: str, earlier: str) -> str:

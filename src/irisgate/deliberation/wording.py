@@ -14,7 +14,7 @@ def any_of(phrases: str) -> re.Pattern[str]:
 
 HEDGE = any_of(
     "might|could|possibly|perhaps|probably|likely|reportedly|allegedly|suggest(?:s|ed)?|appears? to|seems? to|estimated"
-    "|suspected|believed|may (?:be|have)|expected to"
+    "|suspected|believed|may (?:[a-z]+ )?(?:be|have)|expected to"
 )
 CERTAINTY = any_of(
     "certainly|definitely|undoubtedly|unquestionably|conclusively|without (?:a |any )?doubt|beyond doubt"
@@ -51,7 +51,7 @@ def names(text: str) -> set[str]:
 
 def topic(text: str) -> set[str]:
     """The terms that say what a sentence is about, without those that say how much or whether."""
-    return {term for term in terms(text) if not term[0].isdigit()} - _VALUES - _POLARITY
+    return {term for term in terms(text) if not term[0].isdecimal()} - _VALUES - _POLARITY
 
 
 def overlap(claim: str, passage: Passage) -> float:

@@ -61,9 +61,8 @@ def blocks(text: str) -> list[Block]:
 
 def looks_like_title(text: str) -> bool:
     """Whether a paragraph could be a heading that has no mark."""
-    return len(text.split(maxsplit=_MAX_HEADING_WORDS)) <= _MAX_HEADING_WORDS and not re.search(
-        r"[.!?,;:]\W*$|: ", text
-    )
+    short = len(text.split(maxsplit=_MAX_HEADING_WORDS)) <= _MAX_HEADING_WORDS
+    return short and ": " not in text and not re.search(r"[.!?,;:]\W*$", text[-20:])
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -23,6 +23,8 @@ class Source(Frozen):
     def _path_or_text(self) -> Self:
         if (self.path is None) == (self.text is None):
             raise ValueError("a source needs either a path or a text")
+        if "\0" in (self.path or ""):
+            raise ValueError("a path cannot hold a null character")
         return self
 
 

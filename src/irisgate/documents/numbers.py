@@ -32,7 +32,7 @@ def unstated(claim: str, evidence: str, *, with_bounds: bool = False) -> list[st
     """The figures of a claim that the evidence does not state in any spelling."""
     stated = {value for _, values in _numbers(evidence) + _numbers(_joined(evidence)) for value in values}
     figures = _numbers(_joined(claim if with_bounds else _BOUND.sub(" ", claim)))
-    return [word for word, values in figures if word[0].isdigit() and not values & stated]
+    return [word for word, values in figures if word[0].isdecimal() and not values & stated]
 
 
 def with_dates_in_words(text: str) -> str:
@@ -49,7 +49,7 @@ def _numbers(text: str) -> list[tuple[str, set[Decimal]]]:
     found = []
     tokens = words(text)
     for word, following in zip(tokens, [*tokens[1:], ""], strict=False):
-        if word[0].isdigit():
+        if word[0].isdecimal():
             values = _readings(word)
         elif (value := NUMBER_WORDS.get(word, _MONTH_NUMBERS.get(word))) is not None:
             values = {Decimal(value), Decimal(value + (NUMBER_WORDS.get(following, 0) if word in _TENS else 0))}

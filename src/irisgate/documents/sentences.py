@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 from sentencex import get_sentence_boundaries
 
@@ -12,9 +13,10 @@ from irisgate.documents.blocks import Kind, blocks, looks_like_title
 from irisgate.documents.numbers import with_dates_in_words
 
 _WINDOW = 20_000
-_MAX_LEAD = 240
+MAX_LEAD = 240
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*\*|__|`|(?<![\w*])[*_](?=\w)|(?<=[\w.])[*_](?![\w*])|[\u00ad\u200b\ufeff]")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _BREAKS = (re.compile(r"[;:]\s"), re.compile(r",\s"), re.compile(r"\s"))
 _TYPOGRAPHY = str.maketrans(
@@ -36,7 +38,8 @@ class Sentence:
 def plain(text: str) -> str:
     """A text as it is read aloud: without marks of emphasis, link addresses, colour codes or line breaks."""
     text = with_dates_in_words(_EMPHASIS.sub("", _LINK.sub(r"\1", _COLOUR.sub("", text))))
-    return " ".join(unicodedata.normalize("NFC", html.unescape(text)).translate(_TYPOGRAPHY).split())
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())
 
 
 def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
@@ -46,12 +49,12 @@ def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
     for block in blocks(text):
         body = text[block.start : block.end]
         if block.kind == "header":
-            headers = _cells(body)
+            headers = [cell[:MAX_LEAD] for cell in _cells(body)]
         if block.kind != "item":
             lead = ""
         is_title = block.kind == "heading" or (block.kind != "row" and looks_like_title(body) and not lead)
         if block.kind in {"header", "row"} and len(body) <= (longest or len(body)):
-            reading = _row(headers, _cells(body)) if block.kind == "row" else ", ".join(filter(None, headers))
+            reading = _row(headers, _cells(body)) if block.kind == "row" else ", ".join(filter(None, _cells(body)))
             if reading:
                 yield Sentence(block.kind, block.start, block.end, reading, heading)
             continue
@@ -62,9 +65,9 @@ def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
                 full = f"{lead} {reading}" if lead and start == 0 else reading
                 yield Sentence(block.kind, block.start + start, block.start + end, full, "" if is_title else heading)
         if is_title:
-            heading = plain(body)[:_MAX_LEAD]
+            heading = plain(body)[:MAX_LEAD]
         if reading.endswith(":"):
-            lead = reading if len(reading) <= _MAX_LEAD else reading[-_MAX_LEAD:].partition(" ")[2]
+            lead = reading if len(reading) <= MAX_LEAD else reading[-MAX_LEAD:].partition(" ")[2]
 
 
 def _cells(row: str) -> list[str]:
@@ -72,7 +75,7 @@ def _cells(row: str) -> list[str]:
 
 
 def _row(headers: list[str], cells: list[str]) -> str:
-    named = zip([*headers, *[""] * len(cells)], cells, strict=False)
+    named = zip(chain(headers, repeat("")), cells, strict=False)
     return "; ".join(f"{header}{_link(header)}{cell}" for header, cell in named if cell)
 
 

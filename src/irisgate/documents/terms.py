@@ -46,4 +46,4 @@ def looks_english(text: str) -> bool:
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     # A stemmer must not be shared between threads, and making one is cheap.
-    return word.replace(",", "") if word[0].isdigit() else str(Stemmer.Stemmer("english", 0).stemWord(word))
+    return word.replace(",", "") if word[0].isdecimal() else str(Stemmer.Stemmer("english", 0).stemWord(word))

@@ -1,6 +1,7 @@
 """Many checks or questions from JSON Lines. A bad line gets an error of its own, and the rest go on."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -57,7 +58,8 @@ def run_batch(
         mark, earlier = bookmark.advance(line)
         try:
             row = _parse(line)
-            line_id, request = row.get("id", number), _request(command, row, allow_unread)
+            line_id = row.get("id", number)
+            request = _request(command, row, allow_unread)
             if earlier and (report := deliberating.finished(engine, request, earlier)):
                 result = LineResult(line_id, report, resumed=True)
             else:
@@ -71,12 +73,17 @@ def run_batch(
 
 def _parse(line: str) -> dict[str, Any]:
     try:
-        row = json.loads(line, parse_constant=lambda _: None)
+        row = json.loads(line, parse_constant=lambda _: None, parse_float=_finite)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"It is not valid JSON: {error}. Put one whole object on each line.") from error
     if not isinstance(row, dict):
         raise UsageError("It is not a JSON object. Put one object on each line.")
     return row
+
+
+def _finite(number: str) -> float | str:
+    """JSON has no way to write infinity back."""
+    return float(number) if math.isfinite(float(number)) else number
 
 
 def _request(command: Command, row: dict[str, Any], allow_unread: bool) -> Deliberation:

@@ -119,7 +119,7 @@ class _Layer:
         return torch.bmm(scores.softmax(-1), values).transpose(0, 1).reshape(count, -1)
 
     def _by_head(self, rows: Tensor) -> Tensor:
-        return rows.unflatten(1, (self._heads, -1)).transpose(0, 1)
+        return torch.unflatten(rows, 1, (self._heads, -1)).transpose(0, 1)
 
 
 class Deberta:
