@@ -108,8 +108,8 @@ def _files_under(paths: Sequence[str]) -> tuple[list[str], list[Unread]]:
 def _read_path(path: str, name: str, cache: Cache | None) -> Document:
     try:
         with open(path, "rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size)
-            data = file.read(MAX_BYTES + 1)
+            _check_size(size := os.fstat(file.fileno()).st_size)
+            data = file.read() if size else file.read(MAX_BYTES + 1)  # A pipe has no size.
     except (FileNotFoundError, ValueError) as error:
         raise Unreadable("does not exist. Check the path") from error
     except OSError as error:
