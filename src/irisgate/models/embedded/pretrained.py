@@ -1,5 +1,7 @@
 """Models that `transformers` builds, on the best device and in the best precision at hand."""
 
+import ctypes
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -83,8 +85,15 @@ def _quantise(model: Any, folder: Path) -> None:
         module = model.get_submodule(name)
         if isinstance(module, nn.Linear) and worth_quantising(module.weight):
             model.set_submodule(name, Int8Linear(weight(name, module.weight), module.bias))
+            _return_free_memory()
         elif module is words and type(module) is nn.Embedding:
             model.set_submodule(name, _HalfEmbedding(weight(name, module.weight).clone()))
 
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
         list(threads.map(swap, [name for name, _ in model.named_modules()]))
+
+
+def _return_free_memory() -> None:
+    """glibc would keep the gaps that quantising leaves between the weights, which add half as much again."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
