@@ -181,3 +181,9 @@ def test_a_command_that_needs_no_model_imports_no_torch(arguments):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"torch", "transformers", "numpy"}
+
+
+@pytest.mark.parametrize(("source", "code"), [("lease.txt", 0), ("missing.txt", 2)])
+def test_a_finished_command_leaves_the_whole_ledger_in_one_file(home, source, code):
+    assert subprocess.run([*IRIS, "check", "--claim", CLAIM, source], check=False).returncode == code
+    assert [path.name for path in home.glob("ledger.db*")] == ["ledger.db"]

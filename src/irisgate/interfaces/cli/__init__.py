@@ -1,5 +1,7 @@
 """The `iris` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -37,4 +39,6 @@ def _common(
 
 
 def main() -> None:
+    # Commands close what they open, so the collection at exit would only add a fifth of a second.
+    atexit.register(gc.freeze)
     app(prog_name="iris")

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,17 +32,20 @@ EXIT_CODES = {
 class Terminal:
     """Results go to standard output. Progress, questions and messages go to standard error."""
 
-    def __init__(self, config: Path | None, as_json: bool) -> None:
+    def __init__(self, config: Path | None, as_json: bool, closers: ExitStack) -> None:
         self.as_json = as_json
         self.exit_code = 0
         self.after_interrupt = "Run the command again to start over."
         self._config = config
+        self._closers = closers
 
     @cached_property
     def engine(self) -> "Engine":
         from irisgate.engine.core import Engine
 
-        return Engine(self._config, on_download=self.display.on_download, resident=True)
+        engine = Engine(self._config, on_download=self.display.on_download, resident=True)
+        self._closers.callback(engine.store.close)
+        return engine
 
     @cached_property
     def caller(self) -> "Caller":
@@ -89,12 +92,14 @@ def print_json(data: Any, indent: int | None = None) -> None:
 @contextmanager
 def terminal(config: Path | None, as_json: bool) -> Iterator[Terminal]:
     """Any fault ends as a short message. IRIS_DEBUG=1 gives the traceback instead."""
-    session = Terminal(config, as_json)
+    closers = ExitStack()
+    session = Terminal(config, as_json, closers)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     message = None
     try:
-        yield session
+        with closers:
+            yield session
     except KeyboardInterrupt:
         message, session.exit_code = f"Interrupted. {session.after_interrupt}", INTERRUPTED
     except BrokenPipeError:
