@@ -168,3 +168,13 @@ def test_a_draft_past_the_limits_is_refused(iris, draft):
     with pytest.raises(UsageError):
         iris.check(draft, [text(LEASE)])
     assert iris.verify().intact
+
+
+def test_passages_cannot_support_together_what_one_of_them_contradicts(make_iris):
+    both = {"evidence": "Ada Quill. Role is Treasurer", "supported": 0.98}
+    iris = make_iris(scores=[both, {"evidence": "Ada Quill", "claim": "is the treasurer", "contradicted": 0.99}])
+    table = [text("| Role | Name |\n|---|---|\n| Chair | Ada Quill |\n| Treasurer | Tom Wren |")]
+    (swapped,) = iris.check("Ada Quill is the treasurer.", table).claims
+    assert (swapped.verdict, [e.quote for e in swapped.evidence]) == ("contradicted", ["| Chair | Ada Quill |"])
+    (joined,) = iris.check("Ada Quill and Tom Wren are the chair and treasurer.", table).claims
+    assert joined.verdict == "supported"

@@ -69,17 +69,16 @@ def _weigh(statement: Statement, candidates: Sequence[Group], judged: Judged) ->
         group: unstated(claim, " ".join(f"{p.setting} {p.reading}" for p in group), with_bounds=scores.supported < SURE)
         for group, scores in scored.items()
     }
-    support, best = max(
-        ((scores.supported, group) for group, scores in scored.items() if not lacking[group]),
-        key=lambda found: found[0],
-        default=(0.0, ()),
-    )
     against = [group[0] for group, scores in scored.items() if len(group) == 1 and scores.contradicted >= SURE]
+    refuting = tuple(passage for passage in against if overlap(claim, passage) >= _OVERLAP_TO_CONTRADICT)
+    # Reading several passages at once, the judge may join the name in one row to the role in the next.
+    usable = [group for group in scored if not lacking[group] and not any(p in refuting for p in group)]
+    support, best = max(((scored[g].supported, g) for g in usable), key=lambda found: found[0], default=(0.0, ()))
     if support >= LIKELY:
         opposing = tuple(passage for passage in against if disputes(claim, passage, best))
         return Verified(statement, "disputed" if opposing else "supported", support, best, opposing)
-    if opposing := tuple(passage for passage in against if overlap(claim, passage) >= _OVERLAP_TO_CONTRADICT):
-        return Verified(statement, "contradicted", support, opposing=opposing[:1])
+    if refuting:
+        return Verified(statement, "contradicted", support, opposing=refuting[:1])
     figures = min(lacking.values(), key=len, default=[])
     gap = (
         f"No passage on this subject states {', '.join(figures)}."
