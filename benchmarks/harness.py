@@ -8,13 +8,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from irisgate.config import Config
 from irisgate.models.download import locate
+from tests.support import resident_processes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # Released, withheld, blocked or waiting. Any other code is a fault, and its time would mean nothing.
@@ -68,11 +69,8 @@ class Bench:
     def gigabytes(self, command: Finished) -> float:
         """The peak of a command, and of each resident model that it left."""
         total = command.peak_bytes
-        for process in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                ours = f"XDG_RUNTIME_DIR={self.scratch}\0".encode() in (process / "environ").read_bytes()
-                if ours and b"resident.server" in (process / "cmdline").read_bytes():
-                    total += 1024 * int((process / "status").read_text().partition("VmHWM:")[2].split()[0])
+        for process in resident_processes(self.scratch):
+            total += 1024 * int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0])
         return total / 1e9
 
     def calls(self, run_id: str) -> list[list[tuple[dict[str, Any], dict[str, Any]]]]:

@@ -4,7 +4,8 @@ import json
 import os
 import sqlite3
 import stat
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 from irisgate import Iris
 
@@ -98,3 +99,14 @@ def pdf(*pages):
     size = len(objects) + 1
     trailer = f"trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
     return f"{body}xref\n0 {size}\n{table}{trailer}".encode()
+
+
+def resident_processes(runtime_folder):
+    """The ids of the resident models that were started with this XDG_RUNTIME_DIR."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            ours = f"XDG_RUNTIME_DIR={runtime_folder}\0".encode() in (process / "environ").read_bytes()
+            if ours and b"resident.server" in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
+    return found

@@ -8,10 +8,9 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from support import LEASE, fill
+from support import LEASE, fill, resident_processes
 from typer.testing import CliRunner
 
 from irisgate.cache import Cache
@@ -54,15 +53,7 @@ def pairs(count=1):
 
 
 def servers(sockets):
-    """The ids of the processes that were started for this folder."""
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            ours = f"XDG_RUNTIME_DIR={sockets.parent}\0".encode() in (process / "environ").read_bytes()
-            found += [int(process.name)] * (ours and b"resident.server" in (process / "cmdline").read_bytes())
-        except OSError:
-            continue
-    return found
+    return resident_processes(sockets.parent)
 
 
 def wait_until_gone(sockets):
