@@ -68,6 +68,9 @@ def _evidence(passage: Passage, sources: Sequence[SourceRecord], *, supports: bo
         supports_claim=supports,
         quote=passage.quote,
         locator=passage.locator,
+        start=passage.start,
+        end=passage.start + len(passage.quote),
+        ocr=passage.ocr,
     )
 
 

@@ -100,7 +100,8 @@ def _audit(case: Case, statements: Sequence[Statement], material: Material, ques
             if isinstance(answers, Failure):
                 return case.unaudited("analysis", answers)
             case.claims = [
-                c.model_copy(update={"answers_question": a}) for c, a in zip(case.claims, answers, strict=True)
+                c.model_copy(update={"answers_question": a, "short_answer": next(iter(v.statement.answers), None)})
+                for c, v, a in zip(case.claims, verified, answers, strict=True)
             ]
         work.tape.note("analysis", _Analysis(claims=tuple(case.claims)))
     return None

@@ -35,11 +35,16 @@ LockCode = Literal[
 
 
 class Evidence(Frozen):
+    """`start` and `end` cut the quote from its source's text. `ocr` marks one that was read from a picture."""
+
     source_id: str
     retrieved_at: str
     supports_claim: bool
     quote: str
     locator: str
+    start: int | None = None
+    end: int | None = None
+    ocr: bool = False
 
 
 class Objection(Frozen):
@@ -76,6 +81,7 @@ class Claim(Frozen):
     end: int | None = None
     producers: tuple[str, ...] = ()
     answers_question: bool | None = None
+    short_answer: str | None = None
 
 
 class NotAClaim(Frozen):

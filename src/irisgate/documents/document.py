@@ -59,6 +59,12 @@ class Passage:
     heading: str
     title: str
     is_heading: bool = False
+    # The offset of the quote in its document's text.
+    start: int = 0
+    # For a row of a table: each header with its cell, empty ones too, and a number that the table's rows share.
+    cells: tuple[tuple[str, str], ...] = ()
+    table: int | None = None
+    ocr: bool = False
 
     @property
     def setting(self) -> str:

@@ -5,6 +5,7 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import replace
 
 from irisgate.cache import Cache, key
 from irisgate.documents.blocks import looks_like_title
@@ -27,7 +28,8 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
     name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), document.pages)
     rows = json.loads(cache.remember(name, cut) if cache else cut())
     for number, (found_by, start, end, *rest) in enumerate(rows, first):
-        yield Passage(number, source, document.text[start:end], *rest), found_by.split()
+        passage = Passage(number, source, document.text[start:end], *rest)
+        yield replace(passage, start=start), found_by.split()
 
 
 def _cut(document: Document) -> Iterator[tuple[str, int, int, str, str, str, str, bool]]:

@@ -13,7 +13,7 @@ from irisgate.version import VERSION
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 for command in (
-    *(deliberate.check, deliberate.ask),
+    *deliberate.COMMANDS,
     *(act.do, act.approve, act.reject, act.pending),
     *(audit.log, audit.verify, audit.replay),
     models.unload,

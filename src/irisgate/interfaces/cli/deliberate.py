@@ -95,3 +95,6 @@ def _batch(session: Terminal, command: "Command", path: str, min_released: float
     from irisgate.interfaces.cli import batch
 
     batch.run(session, command, path, min_released, allow_unread)
+
+
+COMMANDS = (check, ask)
