@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 
 from irisgate.frozen import Frozen
 
+MAX_DEPTH = 200
+
 
 class Source(Frozen):
     """A file, folder or glob by its `path`, or a `text` given directly.
@@ -40,7 +42,7 @@ class Document(Frozen):
 
     name: str
     sha256: str
-    format: Literal["text", "markdown", "pdf"]
+    format: Literal["text", "markdown", "pdf", "json"]
     text: str
     pages: tuple[int, ...] = ()
     unread: tuple[Unread, ...] = ()
@@ -78,3 +80,8 @@ class Unreadable(Exception):
 
 class Blank(Unreadable):
     """A file holds nothing."""
+
+
+class TooDeep(Unreadable):
+    def __init__(self) -> None:
+        super().__init__(f"is nested deeper than the limit of {MAX_DEPTH} levels. Save it with a flatter structure")

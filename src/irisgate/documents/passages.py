@@ -5,11 +5,11 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
 
 from irisgate.cache import Cache, key
 from irisgate.documents.blocks import looks_like_title
 from irisgate.documents.document import Document, Passage
+from irisgate.documents.jsontext import json_sentences
 from irisgate.documents.sentences import Sentence, sentences
 from irisgate.documents.terms import terms
 
@@ -25,25 +25,49 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
     def cut() -> bytes:
         return json.dumps(list(_cut(document))).encode()
 
-    name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), document.pages)
+    name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), document.format, document.pages)
     rows = json.loads(cache.remember(name, cut) if cache else cut())
-    for number, (found_by, start, end, *rest) in enumerate(rows, first):
-        passage = Passage(number, source, document.text[start:end], *rest)
-        yield replace(passage, start=start), found_by.split()
+    tables: dict[int, int] = {}
+    for number, (found_by, start, end, locator, reading, heading, title, is_heading, cells, table) in enumerate(
+        rows, first
+    ):
+        passage = Passage(
+            number,
+            source,
+            document.text[start:end],
+            locator,
+            reading,
+            heading,
+            title,
+            is_heading,
+            start,
+            cells=tuple(map(tuple, cells)),
+            # A table has the number of its first row, which no other table in the material has.
+            table=None if table is None else tables.setdefault(table, number),
+        )
+        yield passage, found_by.split()
 
 
-def _cut(document: Document) -> Iterator[tuple[str, int, int, str, str, str, str, bool]]:
+def _cut(document: Document) -> Iterator[tuple[object, ...]]:
     starts = document.pages or [0, *(match.end() for match in re.finditer("\n", document.text))]
     unit = "page" if document.pages else "line"
-    title = None
-    for sentence in sentences(document.text, _LONGEST):
+    title, found = _sentences(document)
+    for sentence in found:
         if title is None:
             title = sentence.reading if _is_title(sentence) else ""
         first, last = bisect_right(starts, sentence.start), bisect_right(starts, sentence.end - 1)
-        locator = f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
+        locator = sentence.place or (f"{unit} {first}" if first == last else f"{unit}s {first}-{last}")
         is_heading = sentence.kind in {"heading", "header"} or sentence.reading == title
         found_by = " ".join(terms(f"{sentence.heading} {sentence.reading}"))
-        yield found_by, sentence.start, sentence.end, locator, sentence.reading, sentence.heading, title, is_heading
+        wording = sentence.reading, sentence.heading, title, is_heading
+        yield found_by, sentence.start, sentence.end, locator, *wording, sentence.cells, sentence.table
+
+
+def _sentences(document: Document) -> tuple[str | None, Iterator[Sentence]]:
+    """The title, where the format states one, and the sentences."""
+    if document.format == "json":
+        return json_sentences(document.text, _LONGEST)
+    return None, sentences(document.text, _LONGEST)
 
 
 def _is_title(first: Sentence) -> bool:

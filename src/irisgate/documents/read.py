@@ -7,9 +7,11 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import Literal
 
 from irisgate.cache import Cache, key
-from irisgate.documents.document import Blank, Document, Source, Unread, Unreadable
+from irisgate.documents.document import Blank, Document, Source, TooDeep, Unread, Unreadable
+from irisgate.documents.jsontext import is_json
 from irisgate.documents.text import decode, unix_lines
 from irisgate.errors import UsageError
 from irisgate.frozen import printable
@@ -65,7 +67,7 @@ def _read_source(source: Source, number: int, cache: Cache | None) -> Iterator[D
         if not text.strip():
             raise UsageError(f"The source '{name}' is empty. Give it some text, or leave it out.")
         digest = hashlib.sha256(text.encode()).hexdigest()
-        yield Document(name=name, sha256=digest, format="text", text=text)
+        yield Document(name=name, sha256=digest, format=_text_format(text, ""), text=text)
         return
     path = source.path if os.path.lexists(source.path) else os.path.expanduser(source.path)
     matches = [path] if os.path.lexists(path) else sorted(glob.glob(path, recursive=True))
@@ -131,12 +133,24 @@ def _parse(data: bytes, name: str, suffix: str, cache: Cache | None) -> Document
         raise Unreadable(f"is a {suffix} file, which IRIS does not read. Export it as a PDF or as text")
     else:
         text = unix_lines(decode(data)[0])
-        document = Document(name=name, sha256=digest, format="markdown" if suffix in _MARKDOWN else "text", text=text)
+        document = Document(name=name, sha256=digest, format=_text_format(text, suffix), text=text)
     if not document.text.strip():
         if document.unread:
             raise Unreadable("has no text layer, so it is probably a scan. Run OCR on it first")
         raise Blank("is empty. Name a file that holds text")
     return document
+
+
+def _text_format(text: str, suffix: str) -> Literal["text", "markdown", "json"]:
+    """What is not valid JSON is read as the text that it is."""
+    if suffix in _MARKDOWN:
+        return "markdown"
+    try:
+        return "json" if is_json(text) else "text"
+    except TooDeep:
+        if suffix == ".json":
+            raise
+        return "text"
 
 
 def _parse_pdf(data: bytes, name: str, digest: str, cache: Cache | None) -> Document:

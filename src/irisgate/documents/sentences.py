@@ -3,9 +3,9 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import zip_longest
 
 from sentencex import get_sentence_boundaries
 
@@ -33,6 +33,11 @@ class Sentence:
     end: int
     reading: str
     heading: str
+    # For a row: each header with its cell, and the offset of its table.
+    cells: tuple[tuple[str, str], ...] = ()
+    table: int | None = None
+    # A locator, where the offsets do not give one.
+    place: str = ""
 
 
 def plain(text: str) -> str:
@@ -46,24 +51,28 @@ def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
     """Every letter and digit of the text but its list marks is in one sentence. One over `longest` is cut in parts."""
     heading = lead = ""
     headers: list[str] = []
+    table = 0
     for block in blocks(text):
         body = text[block.start : block.end]
         if block.kind == "header":
-            headers = [cell[:MAX_LEAD] for cell in _cells(body)]
+            headers, table = [cell[:MAX_LEAD] for cell in _cells(body)], block.start
+        cells = tuple(zip_longest(headers, _cells(body), fillvalue="")) if block.kind == "row" else ()
         if block.kind != "item":
             lead = ""
         is_title = block.kind == "heading" or (block.kind != "row" and looks_like_title(body) and not lead)
         if block.kind in {"header", "row"} and len(body) <= (longest or len(body)):
-            reading = _row(headers, _cells(body)) if block.kind == "row" else ", ".join(filter(None, _cells(body)))
+            reading = row_reading(cells) if block.kind == "row" else ", ".join(filter(None, _cells(body)))
             if reading:
-                yield Sentence(block.kind, block.start, block.end, reading, heading)
+                yield Sentence(block.kind, block.start, block.end, reading, heading, cells, table if cells else None)
             continue
         reading = ""
         for start, end in _spans(body, longest):
             reading = plain(body[start:end])
             if any(character.isalnum() for character in reading):
                 full = f"{lead} {reading}" if lead and start == 0 else reading
-                yield Sentence(block.kind, block.start + start, block.start + end, full, "" if is_title else heading)
+                span, above = (block.start + start, block.start + end), "" if is_title else heading
+                yield Sentence(block.kind, *span, full, above, cells, table if cells else None)
+                cells = ()  # A row that is cut in parts counts once.
         if is_title:
             heading = plain(body)[:MAX_LEAD]
         if reading.endswith(":"):
@@ -74,9 +83,8 @@ def _cells(row: str) -> list[str]:
     return [plain(cell) for cell in re.split(r"(?<!\\)\|", row.removeprefix("|").removesuffix("|"))]
 
 
-def _row(headers: list[str], cells: list[str]) -> str:
-    named = zip(chain(headers, repeat("")), cells, strict=False)
-    return "; ".join(f"{header}{_link(header)}{cell}" for header, cell in named if cell)
+def row_reading(cells: Iterable[tuple[str, str]]) -> str:
+    return "; ".join(f"{header}{_link(header)}{cell}" for header, cell in cells if cell)
 
 
 def _link(header: str) -> str:
