@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from irisgate.deliberation.report import Report
 from irisgate.engine.core import Engine, Settings, Verb
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen
@@ -48,6 +49,13 @@ class Replay(Frozen):
     difference: Difference | None = None
 
 
+class Record(Frozen):
+    """What a deliberation read: the draft, if it had one, and each source's text by its id."""
+
+    draft: str
+    texts: dict[str, str]
+
+
 def latest(engine: Engine, limit: int) -> list[RunSummary]:
     summaries = []
     for run_id in engine.store.latest(limit):
@@ -75,6 +83,16 @@ def log(engine: Engine, run_id: str) -> RunLog:
     last = entries[-1]
     result = last.content if last.kind.startswith("outcome.") and isinstance(last.content, dict) else None
     return RunLog(**state.model_dump(), result=result, log=tuple(entries))
+
+
+def record_of(engine: Engine, report: Report) -> Record:
+    """From the ledger, so that it is what the run saw, whatever has become of the files."""
+    request, *documents = engine.store.read(report.run_id, "request.check", "request.ask", "value.source")
+    texts = {(read["name"], read["sha256"]): read["text"] for read in (entry.content for entry in documents)}
+    return Record(
+        draft=request.content["draft"],
+        texts={source.source_id: texts.get((source.name, source.sha256), "") for source in report.sources},
+    )
 
 
 def replay(engine: Engine, run_id: str) -> Replay:
