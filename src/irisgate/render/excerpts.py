@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from irisgate.deliberation.report import Evidence, Report
 
-CONTEXT = 240
+CONTEXT = 200
 ALL_CONTEXT = 40_000
 
+_BLANK = re.compile(r"\n\s+")
 _SPACE = re.compile(r"\s")
 
 
@@ -45,7 +46,7 @@ class Excerpts:
             before = "… " + _whole_words(before)
         if end + self._reach < len(text):
             after = _whole_words(after[::-1])[::-1] + " …"
-        return Excerpt(evidence, name, before.lstrip(), after.rstrip())
+        return Excerpt(evidence, name, _BLANK.sub("\n", before).lstrip(), _BLANK.sub("\n", after).rstrip())
 
 
 def _place(evidence: Evidence, text: str) -> int | None:

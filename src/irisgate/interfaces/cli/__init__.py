@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from irisgate.interfaces.cli import act, audit, deliberate, models
+from irisgate.interfaces.cli import act, audit, deliberate, evaluate, models
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.version import VERSION
 
@@ -19,6 +19,8 @@ for command in (
     models.unload,
 ):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
+app.command()(evaluate.calibrate)
 
 
 def _print_version(wanted: bool) -> None:

@@ -2,7 +2,9 @@
 
 import glob
 import os
+import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +32,7 @@ def check_output(path: Path, inputs: Sequence[str]) -> None:
     if os.path.isdir(path):
         raise UsageError(f"{path} is a folder. Name a file.")
     exists = os.path.exists(path)
-    if not os.access(path if exists else path.parent, os.W_OK):
+    if not os.access(path.parent, os.W_OK) or (exists and not os.access(path, os.W_OK)):
         raise UsageError(f"{path} cannot be written. Check the permissions, or name another file.")
     if exists and (spoiled := next((given for given in inputs if _covers(given, path)), None)):
         raise UsageError(f"Writing {path} would overwrite an input ({spoiled}). Name a file outside the inputs.")
@@ -47,9 +49,17 @@ def write(session: Terminal, report: "Report", path: Path) -> None:
 
 
 def save(path: Path, text: str) -> None:
+    """A file that is there already is replaced whole, with its permissions, or else stays as it was."""
+    target = path.resolve()
+    draft = target.with_name(f".iris-{os.getpid()}.tmp")
     try:
-        path.write_text(text, encoding="utf-8")
+        draft.write_bytes(text.encode())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise IrisError(f"Cannot write {path}: {error.strerror}. Check the folder and the free disk space.") from error
 
 
