@@ -8,17 +8,19 @@ from irisgate.version import VERSION
 if TYPE_CHECKING:
     from irisgate.actions.result import ActionRun
     from irisgate.api import AsyncIris, Iris
+    from irisgate.deliberation.domains.result import Extraction
     from irisgate.deliberation.report import Report
     from irisgate.documents.document import Source
     from irisgate.errors import IrisError, UsageError
 
 __version__ = VERSION
-__all__ = ["ActionRun", "AsyncIris", "Iris", "IrisError", "Report", "Source", "UsageError"]
+__all__ = ["ActionRun", "AsyncIris", "Extraction", "Iris", "IrisError", "Report", "Source", "UsageError"]
 
 # Each name is imported on first use, so that `iris --help` pays for none of them.
 _MODULES = {
     "ActionRun": "actions.result",
     "AsyncIris": "api",
+    "Extraction": "deliberation.domains.result",
     "Iris": "api",
     "IrisError": "errors",
     "Report": "deliberation.report",

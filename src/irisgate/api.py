@@ -11,18 +11,21 @@ from typing import Any, Self, TypeVar
 from pydantic import ValidationError
 
 from irisgate.actions.result import ActionRun
+from irisgate.deliberation.domains.pack import load_pack
+from irisgate.deliberation.domains.result import Extraction
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
-from irisgate.engine import acting, auditing, deliberating
+from irisgate.engine import acting, auditing, deliberating, extracting
 from irisgate.engine.auditing import Replay
 from irisgate.engine.core import Caller, Engine
-from irisgate.engine.deliberating import Deliberation
+from irisgate.engine.deliberating import Deliberation, Effort
 from irisgate.errors import UsageError
 from irisgate.frozen import first_problem
 from irisgate.ledger.chain import Verification
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Source | Iterable[PathLike | Source | Mapping[str, Any]]
+Supersedes = Mapping[str, str | Iterable[str]]
 T = TypeVar("T")
 
 
@@ -31,6 +34,9 @@ class Iris:
 
     `config` is a TOML file, and `home` the folder for state, by default `IRIS_HOME`. A blocked or denied run
     is returned like any other. Wrong input raises `UsageError`, and any other fault an `IrisError`.
+
+    `domain` is a pack: a TOML file, or the name of a shipped one. `supersedes` maps the name of a source to the names
+    of those that it replaces where they disagree.
     """
 
     def __init__(self, config: PathLike | None = None, *, home: PathLike | None = None) -> None:
@@ -46,17 +52,41 @@ class Iris:
         title: str = "",
         context: str = "",
         allow_unread: bool = False,
+        domain: PathLike | None = None,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
     ) -> Report:
         """Check each claim of a text. `question`, `title` and `context` only resolve references, such as "it"."""
-        request = _request(
-            sources, draft=draft, question=question, title=title, context=context, allow_unread=allow_unread
-        )
+        texts = {"draft": draft, "question": question, "title": title, "context": context}
+        request = _request(sources, allow_unread, domain, effort, supersedes, **texts)
         return deliberating.check(self._engine, request, self._caller)
 
-    def ask(self, question: str, sources: Sources, *, allow_unread: bool = False) -> Report:
+    def ask(
+        self,
+        question: str,
+        sources: Sources,
+        *,
+        allow_unread: bool = False,
+        domain: PathLike | None = None,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
+    ) -> Report:
         """Answer a question from the sources, or withhold the answer."""
-        return deliberating.ask(
-            self._engine, _request(sources, question=question, allow_unread=allow_unread), self._caller
+        request = _request(sources, allow_unread, domain, effort, supersedes, question=question)
+        return deliberating.ask(self._engine, request, self._caller)
+
+    def extract(
+        self,
+        sources: Sources,
+        *,
+        domain: PathLike,
+        allow_unread: bool = False,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
+    ) -> Extraction:
+        """Each field of a pack with its value and quote, or unresolved. The sources are read as one matter."""
+        return extracting.extract(
+            self._engine, _request(sources, allow_unread, domain, effort, supersedes), self._caller
         )
 
     def propose(
@@ -114,15 +144,54 @@ class AsyncIris:
         title: str = "",
         context: str = "",
         allow_unread: bool = False,
+        domain: PathLike | None = None,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
     ) -> Report:
         return await self._run(
             lambda iris: iris.check(
-                draft, sources, question=question, title=title, context=context, allow_unread=allow_unread
+                draft,
+                sources,
+                question=question,
+                title=title,
+                context=context,
+                allow_unread=allow_unread,
+                domain=domain,
+                effort=effort,
+                supersedes=supersedes,
             )
         )
 
-    async def ask(self, question: str, sources: Sources, *, allow_unread: bool = False) -> Report:
-        return await self._run(lambda iris: iris.ask(question, sources, allow_unread=allow_unread))
+    async def ask(
+        self,
+        question: str,
+        sources: Sources,
+        *,
+        allow_unread: bool = False,
+        domain: PathLike | None = None,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
+    ) -> Report:
+        return await self._run(
+            lambda iris: iris.ask(
+                question, sources, allow_unread=allow_unread, domain=domain, effort=effort, supersedes=supersedes
+            )
+        )
+
+    async def extract(
+        self,
+        sources: Sources,
+        *,
+        domain: PathLike,
+        allow_unread: bool = False,
+        effort: Effort | None = None,
+        supersedes: Supersedes | None = None,
+    ) -> Extraction:
+        return await self._run(
+            lambda iris: iris.extract(
+                sources, allow_unread=allow_unread, domain=domain, effort=effort, supersedes=supersedes
+            )
+        )
 
     async def propose(
         self, request: str | None = None, workspace: PathLike = ".", *, plan: Mapping[str, Any] | None = None
@@ -167,10 +236,21 @@ class AsyncIris:
             raise
 
 
-def _request(sources: Sources, **fields: Any) -> Deliberation:
+def _request(
+    sources: Sources,
+    allow_unread: bool,
+    domain: PathLike | None,
+    effort: Effort | None,
+    supersedes: Supersedes | None,
+    **texts: str,
+) -> Deliberation:
+    if not isinstance(domain, str | os.PathLike | None):
+        raise UsageError("Bad argument: domain is the path of a TOML file, or the name of a shipped pack.")
+    pack = None if domain is None else load_pack(os.fspath(domain))
+    options = {"allow_unread": allow_unread, "domain": pack, "effort": effort, "supersedes": supersedes or {}}
     listed = [sources] if isinstance(sources, str | os.PathLike | Source | Mapping) else sources
     try:
         declared = [{"path": os.fspath(s)} if isinstance(s, str | os.PathLike) else s for s in listed]
-        return Deliberation.model_validate({"sources": declared, **fields})
+        return Deliberation.model_validate({"sources": declared, **options, **texts})
     except ValidationError as error:
         raise UsageError(f"Bad argument: {first_problem(error)}.") from error

@@ -69,6 +69,8 @@ class DeliberationPolicy(Frozen):
     """What a conclusion needs in order to be released."""
 
     threshold: float = Field(default=0.5, gt=0, le=1)
+    effort: Literal["auto", "quick", "standard", "deep"] = "auto"
+    glossary: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 class ActionPolicy(Frozen):

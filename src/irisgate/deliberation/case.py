@@ -29,6 +29,8 @@ class Declared:
     unread: Sequence[Unread]
     retrieved_at: str
     allow_unread: bool
+    # (newer, older) places in `documents`: the first replaces the second where they disagree. Chains are spelled out.
+    supersedes: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass

@@ -9,14 +9,15 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from irisgate.cache import key
+from irisgate.deliberation.domains.pack import Pack
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
 from irisgate.engine import deliberating
 from irisgate.engine.bookmark import Bookmark
 from irisgate.engine.core import Caller, Engine, new_run_id
-from irisgate.engine.deliberating import Deliberation
+from irisgate.engine.deliberating import Deliberation, Effort, Reader
 from irisgate.errors import UsageError
-from irisgate.frozen import first_problem
+from irisgate.frozen import Frozen, first_problem
 
 Command = Literal["check", "ask"]
 
@@ -41,34 +42,63 @@ class LineResult:
         return {"id": self.id, **self.outcome.model_dump(mode="json")}
 
 
+class Series:
+    """Many runs under one `name`. Until it is closed, the next series with that name and these settings resumes it."""
+
+    def __init__(self, engine: Engine, command: Command, name: object, caller: Caller) -> None:
+        self._engine = engine
+        self._run = deliberating.check if command == "check" else deliberating.ask
+        self._caller = caller
+        settings = engine.config.model_dump(mode="json", exclude={"resident"})
+        self._bookmark = Bookmark(engine.cache.folder / "batches" / key(command, name, settings))
+
+    def run(self, request: Deliberation, read: Reader) -> tuple[Report, bool]:
+        """The result, and whether it is from before an interruption."""
+        mark, earlier = self._bookmark.advance(json.dumps(dict(request), default=_plain))
+        if earlier and (report := deliberating.finished(self._engine, earlier, read)):
+            return report, True
+        self._bookmark.start(mark, run_id := new_run_id())
+        return self._run(self._engine, request, self._caller, run_id, read), False
+
+    def close(self) -> None:
+        self._bookmark.remove()
+
+
 def run_batch(
-    engine: Engine, command: Command, name: str, lines: Iterable[str], caller: Caller, *, allow_unread: bool
+    engine: Engine,
+    command: Command,
+    name: str,
+    lines: Iterable[str],
+    caller: Caller,
+    *,
+    allow_unread: bool,
+    domain: Pack | None = None,
+    effort: Effort | None = None,
 ) -> Iterator[LineResult]:
     """A fault that is not the line's own, such as a failed download, ends the batch.
 
     Until a batch has run to its end, the next one with the same `name` and settings resumes it.
     """
-    run = deliberating.check if command == "check" else deliberating.ask
-    settings = engine.config.model_dump(mode="json", exclude={"resident"})
-    bookmark = Bookmark(engine.cache.folder / "batches" / key(command, name, allow_unread, settings))
+    series = Series(engine, command, name, caller)
+    shared = {"allow_unread": allow_unread, "domain": domain, "effort": effort}
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         line_id: Any = number
-        mark, earlier = bookmark.advance(line)
         try:
             row = _parse(line)
             line_id = row.get("id", number)
-            request = _request(command, row, allow_unread)
-            if earlier and (report := deliberating.finished(engine, request, earlier)):
-                result = LineResult(line_id, report, resumed=True)
-            else:
-                bookmark.start(mark, run_id := new_run_id())
-                result = LineResult(line_id, run(engine, request, caller, run_id))
+            request = _request(command, row).model_copy(update=shared)
+            result = LineResult(line_id, *series.run(request, deliberating.reader(engine, request)))
         except UsageError as error:
             result = LineResult(line_id, f"Line {number}: {error}")
         yield result
-    bookmark.remove()
+    series.close()
+
+
+def _plain(part: object) -> object:
+    """Unlike the ledger's form of a request, this keeps the texts of its sources."""
+    return dict(part) if isinstance(part, Frozen) else str(part)
 
 
 def _parse(line: str) -> dict[str, Any]:
@@ -86,7 +116,7 @@ def _finite(number: str) -> float | str:
     return float(number) if math.isfinite(float(number)) else number
 
 
-def _request(command: Command, row: dict[str, Any], allow_unread: bool) -> Deliberation:
+def _request(command: Command, row: dict[str, Any]) -> Deliberation:
     """Other keys, such as labels, never reach the gate."""
     needed = "claim" if command == "check" else "question"
     if not isinstance(row.get(needed), str) or not isinstance(row.get("sources"), list):
@@ -98,7 +128,7 @@ def _request(command: Command, row: dict[str, Any], allow_unread: bool) -> Delib
             title=row.get("title") or "",
             context=row.get("context") or "",
             sources=tuple(_source(source) for source in row["sources"]),
-            allow_unread=allow_unread,
+            supersedes=row.get("supersedes") or {},
         )
     except ValidationError as error:
         raise UsageError(f"{first_problem(error)}. Correct it.") from error

@@ -1,13 +1,20 @@
 """`check` and `ask`."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from typing import Annotated, Literal
 
-from pydantic import field_serializer
+from pydantic import Field, field_serializer
 
 from irisgate.cache import Cache
+from irisgate.config import Config
 from irisgate.deliberation import pipeline
 from irisgate.deliberation.case import Declared
+from irisgate.deliberation.domains import standing
+from irisgate.deliberation.domains.pack import ONE_OR_MANY, Pack
+from irisgate.deliberation.domains.required import with_required
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Document, Source, Unread
 from irisgate.documents.material import Material
@@ -21,9 +28,15 @@ from irisgate.workers.coordinator import Coordinator
 MAX_DRAFT = 200_000
 MAX_QUESTION = 1000
 
+Effort = Literal["auto", "quick", "standard", "deep"]
+Reader = Callable[[], tuple[list[Document], list[Unread]]]
+
 
 class Deliberation(Frozen):
-    """For `check`, the `question`, `title` and `context` serve only to resolve references in the draft."""
+    """For `check`, the `question`, `title` and `context` serve only to resolve references in the draft.
+
+    `supersedes` maps the name of a source to those that it replaces. `field` names what `extract` is after.
+    """
 
     draft: str = ""
     question: str = ""
@@ -31,11 +44,21 @@ class Deliberation(Frozen):
     context: str = ""
     sources: tuple[Source, ...]
     allow_unread: bool = False
+    domain: Pack | None = None
+    effort: Effort | None = None
+    supersedes: dict[str, Annotated[tuple[str, ...], ONE_OR_MANY]] = Field(default_factory=dict)
+    field: str | None = None
 
     @field_serializer("sources")
     def _without_texts(self, sources: tuple[Source, ...]) -> list[Source]:
         """A text is recorded as a document, which runs share."""
         return [s.model_copy(update={"text": ""} if s.path is None else {"path": printable(s.path)}) for s in sources]
+
+    def over(self, config: Config) -> Config:
+        """The settings of this run."""
+        config = self.domain.over(config) if self.domain else config
+        policy = config.deliberation.model_copy(update={"effort": self.effort or config.deliberation.effort})
+        return config.model_copy(update={"deliberation": policy})
 
 
 class _Inventory(Frozen):
@@ -43,29 +66,47 @@ class _Inventory(Frozen):
     unread: tuple[Unread, ...]
 
 
-def check(engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None) -> Report:
-    _require(request, "text to check", request.draft)
-    return engine.record(CHECK, request, caller, run_id=run_id)
+def check(
+    engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None, read: Reader | None = None
+) -> Report:
+    require(request, "text to check", request.draft)
+    verb = replace(CHECK, script=partial(_check, read=read))
+    return _configured(engine, request).record(verb, request, caller, run_id=run_id)
 
 
-def ask(engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None) -> Report:
-    _require(request, "question", request.question)
-    return engine.record(ASK, request, caller, run_id=run_id)
+def ask(
+    engine: Engine, request: Deliberation, caller: Caller, run_id: str | None = None, read: Reader | None = None
+) -> Report:
+    require(request, "question", request.question)
+    verb = replace(ASK, script=partial(_ask, read=read))
+    return _configured(engine, request).record(verb, request, caller, run_id=run_id)
 
 
-def finished(engine: Engine, request: Deliberation, run_id: str) -> Report | None:
+def reader(engine: Engine, request: Deliberation) -> Reader:
+    """Reads the sources once, so that several runs see the same text, even from a pipe or a file that changes."""
+    return cache(partial(read_sources, request.sources, engine.cache))
+
+
+def finished(engine: Engine, run_id: str, read: Reader) -> Report | None:
     """The result of an earlier run of this request, if it was audited and its sources have not changed since."""
     state = engine.store.state(run_id)
     if state is None or state.status in {"running", "cancelled", "failed", "unaudited"}:
         return None
     inventory, outcome = engine.store.read(run_id, "value.sources", f"outcome.{state.status}")
     report = Report.model_validate_json(outcome.body)
-    documents, unread = read_sources(request.sources, engine.cache)
+    documents, unread = read()
     same = [(d.name, d.sha256) for d in documents] == [(s.name, s.sha256) for s in report.sources]
     return report if same and tuple(unread) == _Inventory.model_validate_json(inventory.body).unread else None
 
 
-def _require(request: Deliberation, name: str, text: str) -> None:
+def _configured(engine: Engine, request: Deliberation) -> Engine:
+    """The same ledger and models under this run's settings, which are then the ones that it records."""
+    configured = copy.copy(engine)
+    configured.config = request.over(engine.config)
+    return configured
+
+
+def require(request: Deliberation, name: str, text: str) -> None:
     if not text.strip():
         raise UsageError(f"The {name} is empty. Give one.")
     if max(len(request.draft), len(request.context)) > MAX_DRAFT:
@@ -73,34 +114,52 @@ def _require(request: Deliberation, name: str, text: str) -> None:
     if max(len(request.question), len(request.title)) > MAX_QUESTION:
         raise UsageError(f"A question or a title is limited to {MAX_QUESTION:,} characters. Shorten it.")
     texts = [request.draft, request.question, request.title, request.context]
+    texts += [name for pair in standing.pairs(request.supersedes) for name in pair]
     if any(printable(text) != text for text in texts + [f"{s.id}{s.text}" for s in request.sources]):
         raise UsageError("The text is not valid UTF-8. Check its encoding.")
 
 
-def _check(engine: Engine, request: Deliberation, work: Coordinator) -> Report:
-    declared, material = _read(engine, request, work)
+def _check(engine: Engine, request: Deliberation, work: Coordinator, read: Reader | None = None) -> Report:
+    declared, material = _read(engine, request, work, read)
     return pipeline.check(
         request.draft, declared, material, work, question=request.question, context=request.context, title=request.title
     )
 
 
-def _ask(engine: Engine, request: Deliberation, work: Coordinator) -> Report:
-    return pipeline.ask(" ".join(request.question.split()), *_read(engine, request, work), work)
+def _ask(engine: Engine, request: Deliberation, work: Coordinator, read: Reader | None = None) -> Report:
+    declared, material = _read(engine, request, work, read)
+
+    def answer(question: str) -> Report:
+        return pipeline.ask(" ".join(question.split()), declared, material, work)
+
+    report, pack = answer(request.question), request.domain
+    if pack is None:
+        return report
+    if request.field is None:
+        return with_required(report, pack.questions, answer)
+    from irisgate.deliberation.domains.values import settle
+
+    field = next(field for field in pack.wanted if field.name == request.field)
+    work.tape.note("field", settle(field, report, pack))
+    return report
 
 
-def _read(engine: Engine, request: Deliberation, work: Coordinator) -> tuple[Declared, Material]:
-    read: list[Document] = []
+def _read(engine: Engine, request: Deliberation, work: Coordinator, read: Reader | None) -> tuple[Declared, Material]:
+    left: list[Document] = []
+    pack = request.domain
 
     def inventory() -> _Inventory:
-        documents, unread = read_sources(request.sources, engine.cache)
-        read.extend(reversed(documents))
+        documents, unread = (read or reader(engine, request))()
+        left.extend(reversed(standing.weighed(documents, pack.reliability) if pack else documents))
         return _Inventory(documents=len(documents), unread=tuple(unread))
 
     with work.stage("read"):
         found = work.tape.value("sources", _Inventory, inventory)
-        documents = tuple(work.tape.value("source", Document, read.pop, shared=True) for _ in range(found.documents))
+        documents = tuple(work.tape.value("source", Document, left.pop, shared=True) for _ in range(found.documents))
+        names = [document.name for document in documents]
+        supersedes = standing.precedence(names, request.supersedes, pack.supersedes if pack else {})
         material = _material(documents, None if work.tape.replaying else engine.cache)
-        return Declared(documents, found.unread, clock(work.tape), request.allow_unread), material
+        return Declared(documents, found.unread, clock(work.tape), request.allow_unread, supersedes), material
 
 
 @lru_cache(maxsize=2)

@@ -7,6 +7,7 @@ from irisgate.errors import UsageError
 
 if TYPE_CHECKING:
     from irisgate.documents.document import Document, Source
+    from irisgate.engine.deliberating import Deliberation, Effort
 
 
 def read_document(path: str) -> "Document":
@@ -16,6 +17,31 @@ def read_document(path: str) -> "Document":
     if document.unread:
         raise UsageError(f"{document.unread[0].place} {document.unread[0].reason}.")
     return document
+
+
+def deliberation(
+    sources: list[str],
+    allow_unread: bool,
+    domain: str | None,
+    effort: "Effort | None",
+    supersedes: list[str] | None,
+    **text: str,
+) -> "Deliberation":
+    """What `check`, `ask` and `extract` are asked to do."""
+    from irisgate.deliberation.domains.pack import load_pack
+    from irisgate.engine.deliberating import Deliberation
+    from irisgate.frozen import printable
+
+    older: dict[str, tuple[str, ...]] = {}
+    for given in map(printable, supersedes or ()):
+        new, _, old = (part.strip() for part in given.partition("="))
+        if not (new and old):
+            raise UsageError(f"--supersedes takes two names, as in amendment.pdf=lease.pdf, and '{given}' is not that.")
+        older[new] = (*older.get(new, ()), old)
+    pack = None if domain is None else load_pack(domain)
+    return Deliberation(
+        sources=declare(sources), allow_unread=allow_unread, domain=pack, effort=effort, supersedes=older, **text
+    )
 
 
 def declare(paths: list[str]) -> tuple["Source", ...]:

@@ -1,0 +1,1 @@
+"""Domain packs: what a field of work adds to the gate, as data."""
