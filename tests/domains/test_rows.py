@@ -241,6 +241,16 @@ def test_a_workbook_has_typed_cells_and_names_stay_text(folder):
     assert (read_csv()[0]["source"], "=1+1 [bold]\\x1b[2J.txt" in result.stdout) == (f"'{cells['A2']}", True)
 
 
+def test_a_partial_date_stays_text_and_a_bound_is_noted(folder, home):
+    starts, most = "The lease starts in March 2027.", "The rent is at most 900 euros."
+    replies = [{"when": "start?", "reply": claims(starts, answer="March 2027")}, {"reply": claims(most, answer="900")}]
+    write_home(home, replies, [{"claim": "?", "supported": 0.95}])
+    fill(folder, {"pack.toml": PACK + START, "c.txt": f"{starts} {most}"})
+    assert iris("extract", "--domain", "pack.toml", "c.txt", "--output", "out.xlsx").exit_code == 0
+    cells = read_xlsx(Path("out.xlsx").read_bytes())
+    assert (cells["C2"], cells["E2"], cells["I1"], "'at most'" in cells["I2"]) == (900, "2027-03", "rent note", True)
+
+
 TEXTS = ["=1+1", "+1+1", "-1+1", "@SUM(1)", " =1", "＝1", "{=1}", "x;=1+1", 'x;"=1', "https://example.com", "<r>&</r>"]
 
 

@@ -43,6 +43,8 @@ def field(kind, given, question="What is it?", **pack):
         ("money", "1234.56 euros", "La renta es de 1.234,56 €.", 1234.56, "EUR"),
         ("money", "2,500,000 dollars", "The price is $2.5 million.", 2_500_000, "$"),
         ("money", "$40", "The fee is USD 40.", 40, "USD"),
+        ("money", "500", "The fee is 500 SEK.", 500, "SEK"),
+        ("money", "NZ$500", "The fee is NZ$500.", 500, "NZ$"),
         ("money", "£300", "The fee is three hundred pounds.", 300, "GBP"),
         ("money", "950 euros", "| Rent | 950 |", 950, None),
         ("money", "950 euros a month", "The rent is 950 euros a month.", 950, "EUR"),
@@ -81,6 +83,8 @@ def test_the_value_is_read_from_the_quote(kind, answer, quote, value, unit):
     [
         ("money", "11,400 euros", "The rent is 950 euros for 12 months.", "not in the quote"),
         ("money", "950 dollars", "The rent is 950 euros.", "not in the quote"),
+        ("money", "500 euros", "The fee is NOK 500.", "not in the quote"),
+        ("date", "1 March 2027", "It starts 30 days after 1 March 2027.", "before or after"),
         ("money", "30 euros", "Pay within 30 days.", "not in the quote"),
         ("money", "12", "See clause 12.", "not in the quote"),
         ("money", "the market rate", "The rent is the market rate, and the deposit 500 euros.", "no amount of money"),

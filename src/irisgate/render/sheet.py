@@ -89,7 +89,7 @@ def _value(field: FieldValue) -> list[Cell]:
 
 def _details(field: FieldValue, extraction: Extraction) -> list[Cell]:
     standing = f"{field.status.capitalize()}:" if field.status != "resolved" else ""
-    qualifier = f'The quote says "{field.qualifier}".' if field.qualifier else ""
+    qualifier = f"Read the value with '{field.qualifier}' before it." if field.qualifier else ""
     return [
         " | ".join(prose(evidence.quote) for evidence in field.evidence) or None,
         " | ".join(place(evidence, extraction) for evidence in field.evidence) or None,

@@ -11,6 +11,7 @@ from irisgate.deliberation.domains.pack import FieldType, Pack
 from irisgate.documents.dates import Day
 from irisgate.documents.quantities import Quantity, quantities
 from irisgate.documents.terms import looks_english
+from irisgate.documents.units import Unit
 
 _GROUP = re.compile(r"\d([.,])\d{2}(\d)")
 _CHANGED = re.compile(
@@ -20,7 +21,11 @@ _CHANGED = re.compile(
 )
 _JOINS = (" ", ", ", " and ", " y ", "")
 _QUALIFIERS = {"about": "about", "above": "over", "at_least": "at least", "below": "under", "at_most": "at most"}
-_DATE_QUALIFIERS = _QUALIFIERS | {"above": "after", "at_least": "not before", "below": "before", "at_most": "by"}
+_DATE_QUALIFIERS = {"about": "about", "at_least": "not before", "at_most": "by"}
+# Currencies that the verifier has no names for. Each is kept as it is written.
+_CODES = "AED|ARS|BRL|CLP|COP|CZK|DKK|EGP|HKD|HUF|IDR|ILS|KRW|NGN|NOK|NZD|PEN|PHP|PLN|RON|SAR|SEK|SGD|THB|TRY|UYU|ZAR"
+_CODE_BEFORE = re.compile(rf"\b({_CODES}|[A-Z]{{1,2}}\$) ?$")
+_CODE_AFTER = re.compile(rf" ?({_CODES})\b")
 # Several currencies share these names, so their codes would be a guess.
 _SHARED = re.compile(r"(?<![a-z])[$¥]|(?<!us )(?<!ian )\bd[oó]ll?ar|peso", re.I)
 _SHARED_NAMES = {"USD": "$", "JPY": "¥", "MXN": "peso"}
@@ -53,6 +58,8 @@ def departs(kind: FieldType, wanted: Quantity, statement: str) -> bool:
 def read(kind: FieldType, quantity: Quantity, quote: str, pack: Pack) -> Finding:
     if quantity.upper:
         raise Unclear(f"The quote gives a range, '{quantity.text}', and not one value.")
+    if kind == "date" and quantity.bound in ("above", "below"):
+        raise Unclear(f"The quote gives a time before or after '{quantity.text}', and not that date.")
     if kind == "date":
         day = _day(quantity, pack)
         written = "-".join(f"{part:02}" for part in day if part)
@@ -70,6 +77,8 @@ def _figures(kind: FieldType, text: str) -> Sequence[Quantity]:
     for small in quantities(text):
         if small.upper and _CHANGED.search(text, max(0, small.start - 80), small.start):
             small = small.upper
+        if kind == "money" and not small.unit:
+            small = _with_its_code(small, text)
         large = joined[-1] if joined and kind == "duration" else None
         if large and text[large.end : small.start] in _JOINS and (times := _times(large, small)):
             values = (large.values[0] * times + small.values[0],)
@@ -79,6 +88,11 @@ def _figures(kind: FieldType, text: str) -> Sequence[Quantity]:
         else:
             joined.append(small)
     return joined
+
+
+def _with_its_code(amount: Quantity, text: str) -> Quantity:
+    code = _CODE_AFTER.match(text, amount.end) or _CODE_BEFORE.search(text, max(0, amount.start - 4), amount.start)
+    return replace(amount, kind="money", units=(Unit(code[1], "money", code[1], Decimal(1)),)) if code else amount
 
 
 def _times(large: Quantity, small: Quantity) -> Decimal | None:

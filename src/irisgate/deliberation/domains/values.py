@@ -85,7 +85,7 @@ def _found(field: FieldSpec, claim: Claim, pack: Pack) -> Found:
 
 def _required(wanted: str, found: Found) -> Found:
     if not found:
-        raise Unclear(f"The answer '{wanted}' is not in the quote.")
+        raise Unclear(f"The answer '{wanted}' is not in the quote, or not as a value of this type.")
     return found
 
 
