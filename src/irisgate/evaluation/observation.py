@@ -48,11 +48,11 @@ def observe(row: Row, result: Report | str, texts: Mapping[str, str] | None = No
     quotes = list({q: None for c in result.claims for q in (*c.evidence, *(o.evidence for o in c.objections)) if q})
     sources = {s.source_id: row.texts.get(s.sha256, (texts or {}).get(s.source_id)) for s in result.sources}
     cited = [_words(evidence.quote) for evidence in quotes]
-    unfinished = result.unresolved[-1] if status == "unaudited" and result.unresolved else None
+    cause = "".join(f" {item.question} {item.reason}" for item in result.unresolved[-1:])
     return Observation(
         row,
         "no_claims" if result.no_claims and status != "unaudited" else status,
-        f"Line {row.line}: {unfinished.question} {unfinished.reason}" if unfinished else "",
+        f"Line {row.line}: It was not audited.{cause}" if status == "unaudited" else "",
         released=result.released,
         credibility=result.conclusion.credibility or 0.0,
         threshold=result.audit.threshold,

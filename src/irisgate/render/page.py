@@ -18,12 +18,12 @@ _VERDICTS: dict[str, tuple[str, Tone, str]] = {
     "supported_with_reservations": (
         "Supported, with reservations",
         "doubt",
-        "The sources support this {it}, but not beyond doubt. Read the reservations before you rely on it.",
+        "The sources support this {it}, but {why}.",
     ),
     "insufficient_support": (
         "Withheld: not enough support",
-        "doubt",
-        "The sources do not settle it. That does not make it false, but do not rely on it.",
+        "plain",
+        "The checks could not confirm this text. That does not make it false, but do not rely on it.",
     ),
     "blocked": ("Blocked", "bad", "Do not rely on this {it}."),
     "unaudited": (
@@ -34,7 +34,10 @@ _VERDICTS: dict[str, tuple[str, Tone, str]] = {
 }
 _NO_CLAIMS = ("Nothing to check", "plain", "The text asserts nothing, so nothing was confirmed.")
 _NO_ANSWER = {
-    "insufficient_support": ("No answer: not enough support", "The sources do not settle the question."),
+    "insufficient_support": (
+        "No answer: not enough support",
+        "No answer could be confirmed. The unknowns below say why.",
+    ),
     "blocked": ("No answer: blocked", "An answer was drafted, and it did not pass the checks."),
     "unaudited": ("No answer: a check did not finish", "Ask again once the cause below is mended."),
 }
@@ -101,11 +104,16 @@ class Page:
         excerpts = Excerpts(report, texts)
         self.cards = {c.claim_id: self._card(c, number, excerpts) for number, c in enumerate(report.claims, 1)}
         self.pieces = list(self._answer() if self.asked else self._marked(draft))
-        self.headline, self.tone, self.meaning = self._verdict()
         self.weakest = self.cards.get(report.conclusion.weakest_claim or "")
-        self.tally = Counter((card.tone, card.sign, card.standing) for card in self.cards.values())
+        self.marked = {card.number: card for piece in self.pieces for card in piece.cards}
+        self.tally = Counter((card.tone, card.sign, card.standing) for card in self.marked.values())
         open_ones = [(c, o) for c in self.cards.values() for o in c.challenges if not o.objection.answered]
         self.objections = sorted(open_ones, key=lambda pair: pair[1].objection.severity != "major")
+        self.headline, self.tone, self.meaning = self._verdict()
+
+    def set_aside(self, card: Card) -> bool:
+        """Whether an answer was released that does not rest on this claim."""
+        return self.asked and self.report.released and card.number not in self.marked
 
     @property
     def terms(self) -> list[tuple[str, float, str, bool]]:
@@ -145,7 +153,15 @@ class Page:
         headline, tone, meaning = _NO_CLAIMS if self.report.no_claims and status != "unaudited" else _VERDICTS[status]
         if self.unanswered:
             headline, meaning = _NO_ANSWER[status]
-        return headline, tone, meaning.format(it="answer" if self.asked else "text")
+        return headline, tone, meaning.format(it="answer" if self.asked else "text", why=self._reservations())
+
+    def _reservations(self) -> str:
+        found = {
+            "an objection is open": any(not self.set_aside(card) for card, _ in self.objections),
+            "something is unknown": self.report.unresolved,
+            "part of it is inferred": any(card.claim.premises for card in self.marked.values()),
+        }
+        return " and ".join(filter(found.get, found)) or "only moderately"
 
     def _card(self, claim: Claim, number: int, excerpts: Excerpts) -> Card:
         shown = [objection.evidence for objection in claim.objections]

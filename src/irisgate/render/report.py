@@ -77,5 +77,5 @@ def _claim(claim: Claim, names: Mapping[str, str]) -> Iterator[RenderableType]:
 
 
 def _quote(evidence: Evidence, names: Mapping[str, str]) -> RenderableType:
-    place = f"  {name(names[evidence.source_id])}, {evidence.locator}"
+    place = f"  {name(names[evidence.source_id])}, {name(evidence.locator)}" + " (OCR)" * evidence.ocr
     return indented(Text.assemble((f'"{prose(evidence.quote)}"', "italic"), (place, "cyan")), 4)

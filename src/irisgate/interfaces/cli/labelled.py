@@ -25,6 +25,8 @@ class Labelled:
     def __init__(self, session: Terminal, path: str, results: str | None, output: Path | None) -> None:
         if results is not None and output:
             raise UsageError("With --results nothing is run, so there is nothing for --output. Leave one out.")
+        if output and output.suffix.lower() != ".jsonl":
+            raise UsageError(f"The output {output} must end in .jsonl. Rename it.")
         if path == results == "-":
             raise UsageError("Standard input can be read only once. Name a file for the other `-`.")
         self._session, self._path, self._results, self._output = session, path, results, output

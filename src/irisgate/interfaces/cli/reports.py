@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,9 @@ def check_path(path: Path, inputs: Sequence[str]) -> None:
     if path.suffix.lower() not in HTML + _MARKDOWN:
         raise UsageError(f"The report {path} must end in .html or .md. Rename it.")
     check_output(path, inputs)
+    if any(_covers(given, path) for given in inputs):
+        warning = "The report will lie among the sources. Move it before the next run, or it is read as evidence."
+        print(warning, file=sys.stderr)
 
 
 def check_output(path: Path, inputs: Sequence[str]) -> None:
@@ -50,7 +54,7 @@ def write(session: Terminal, report: "Report", path: Path) -> None:
 
 def save(path: Path, text: str) -> None:
     """A file that is there already is replaced whole, with its permissions, or else stays as it was."""
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".iris-{os.getpid()}.tmp")
     try:
         draft.write_bytes(text.encode())
@@ -66,5 +70,5 @@ def save(path: Path, text: str) -> None:
 def _covers(given: str, path: Path) -> bool:
     given = given if os.path.lexists(given) else os.path.expanduser(given)
     matches = [given] if os.path.lexists(given) else glob.glob(given, recursive=True)
-    places = [path, *path.resolve().parents]
+    places = list(filter(os.path.exists, [path, *Path(os.path.realpath(path)).parents]))
     return any(os.path.samefile(match, place) for match in filter(os.path.exists, matches) for place in places)
