@@ -32,12 +32,14 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, encoding, new
         ("a.txt", b"", "is empty"),
         ("a.txt", b"\xef\xbb\xbf \r\n", "is empty"),
         ("a.pdf", b"", "is empty"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0\x1f\x15\xc4\x89", "is not text"),
+        ("a.gif", b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff!\xf9\4\1\0\0\0\0,\0\0", "is not text"),
         ("a.docx", b"PK\3\4", "Export it"),
         ("a.pdf", b"%PDF-1.4 and no more", "is damaged"),
-        ("a.pdf", pdf(None), "probably a scan"),
+        ("a.pdf", pdf(None), "holds no readable text: page 1"),
+        ("a.doc", b"\xd0\xcf\x11\xe0", "Export it as DOCX or PDF"),
+        ("a.xlsx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "needs a password"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_an_unreadable_file_names_its_cause(tmp_path, name, content, cause):
     with pytest.raises(UsageError, match=cause):

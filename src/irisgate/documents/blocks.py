@@ -30,6 +30,8 @@ class Block:
     kind: Kind
     start: int
     end: int
+    # For an item: its mark, with 0 for each number and a for each word, which is the same for its siblings.
+    mark: str = ""
 
 
 def blocks(text: str) -> list[Block]:
@@ -41,7 +43,7 @@ def blocks(text: str) -> list[Block]:
     previous = ""
     for start, line in lines:
         end, last = start + len(line), found[-1] if previous and found else None
-        if last and _TABLE_RULE.fullmatch(line):
+        if last and _TABLE_RULE.fullmatch(line) and (last.kind != "row" or "---" in line):
             last.kind = "header"
         elif not line or _RULE.fullmatch(line):
             line = ""
@@ -50,7 +52,7 @@ def blocks(text: str) -> list[Block]:
         elif mark := _HEADING.match(line):
             found.append(Block("heading", start + mark.end(), end))
         elif (mark := _ITEM.match(line)) and not (line[0].isdigit() and _OPEN_END.search(previous[-8:])):
-            found.append(Block("item", start + mark.end(), end))
+            found.append(Block("item", start + mark.end(), end, _shape(mark[0])))
         elif last and last.kind in {"paragraph", "item"} and _runs_on(previous, line, width):
             last.end = end
         else:
@@ -59,10 +61,18 @@ def blocks(text: str) -> list[Block]:
     return found
 
 
+def starts_item(line: str) -> bool:
+    return _ITEM.match(line) is not None
+
+
 def looks_like_title(text: str) -> bool:
     """Whether a paragraph could be a heading that has no mark."""
     short = len(text.split(maxsplit=_MAX_HEADING_WORDS)) <= _MAX_HEADING_WORDS
     return short and ": " not in text and not re.search(r"[.!?,;:]\W*$", text[-20:])
+
+
+def _shape(mark: str) -> str:
+    return re.sub(r"\d+", "0", re.sub(r"[a-z]+", "a", mark.strip()))
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,10 @@ from pydantic import Field, model_validator
 
 from irisgate.frozen import Frozen
 
+MAX_CHARACTERS = 120_000_000
 MAX_DEPTH = 200
+
+Format = Literal["text", "markdown", "pdf", "json", "csv", "docx", "xlsx", "html", "eml", "image"]
 
 
 class Source(Frozen):
@@ -42,11 +45,17 @@ class Document(Frozen):
 
     name: str
     sha256: str
-    format: Literal["text", "markdown", "pdf", "json"]
+    format: Format
     text: str
     pages: tuple[int, ...] = ()
     unread: tuple[Unread, ...] = ()
     reliability: float = 1.0
+    # What the file calls itself outside its text, as in a running header. It serves where the text has no title.
+    title: str = ""
+    # The offset at which each locator starts to hold. An empty one leaves it to the page or the line.
+    places: tuple[tuple[int, str], ...] = ()
+    # The spans of the text that come from OCR.
+    ocr: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from irisgate.documents.document import MAX_DEPTH, TooDeep
+from irisgate.documents.document import MAX_CHARACTERS, MAX_DEPTH, TooDeep
 from irisgate.documents.sentences import MAX_LEAD, Sentence, plain, row_reading, sentences
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
@@ -31,8 +31,8 @@ class _Value:
 
 
 def is_json(text: str) -> bool:
-    """Whether the text is one JSON object or array."""
-    if not re.match(r"\s*[\[{]", text):
+    """Whether the text is one JSON object or array. One that is too long to be a source is not looked at."""
+    if not re.match(r"\s*[\[{]", text) or len(text) > MAX_CHARACTERS:
         return False
     try:
         json.loads(text, parse_int=str, strict=False)
@@ -48,11 +48,18 @@ def is_json(text: str) -> bool:
     return True
 
 
+def is_json_lines(text: str) -> bool:
+    lines = (match[0] for match in re.finditer(r"\S.*", text))
+    return re.match(r"\s*\{", text) is not None and len(text) <= MAX_CHARACTERS and all(map(is_json, lines))
+
+
 def json_sentences(text: str, longest: int) -> tuple[str, Iterator[Sentence]]:
-    """The title, and the values. Several values at the top, as in JSON Lines, are read as an array."""
+    """The title, and the values. JSON Lines are read as an array, and located by line."""
     tops = _parse(text)
-    top = tops[0] if len(tops) == 1 else _Value(None, "[", 0, len(text), tops)
-    return _name(top), _walk(top, "$", "", longest)
+    if len(tops) == 1:
+        return _name(tops[0]), _walk(tops[0], "$", "", longest)
+    found = _walk(_Value(None, "[", 0, len(text), tops), "$", "", longest)
+    return "", (replace(sentence, place="") for sentence in found)
 
 
 def _parse(text: str) -> list[_Value]:

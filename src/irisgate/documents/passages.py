@@ -4,13 +4,16 @@ import hashlib
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from operator import itemgetter
 
 from irisgate.cache import Cache, key
 from irisgate.documents.blocks import looks_like_title
+from irisgate.documents.csvtext import csv_sentences
 from irisgate.documents.document import Document, Passage
 from irisgate.documents.jsontext import json_sentences
-from irisgate.documents.sentences import Sentence, sentences
+from irisgate.documents.sentences import Sentence, plain, sentences
 from irisgate.documents.terms import terms
 
 _LONGEST = 600
@@ -25,12 +28,12 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
     def cut() -> bytes:
         return json.dumps(list(_cut(document))).encode()
 
-    name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), document.format, document.pages)
-    rows = json.loads(cache.remember(name, cut) if cache else cut())
+    layout = document.format, document.title, document.pages, document.places
+    name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), *layout)
     tables: dict[int, int] = {}
-    for number, (found_by, start, end, locator, reading, heading, title, is_heading, cells, table) in enumerate(
-        rows, first
-    ):
+    for number, row in enumerate(json.loads(cache.remember(name, cut) if cache else cut()), first):
+        found_by, start, end, locator, reading, heading, title, is_heading, cells, table = row
+        scanned = bisect_right(document.ocr, (end,))
         passage = Passage(
             number,
             source,
@@ -44,30 +47,58 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
             cells=tuple(map(tuple, cells)),
             # A table has the number of its first row, which no other table in the material has.
             table=None if table is None else tables.setdefault(table, number),
+            ocr=scanned > 0 and document.ocr[scanned - 1][1] > start,
         )
         yield passage, found_by.split()
 
 
 def _cut(document: Document) -> Iterator[tuple[object, ...]]:
-    starts = document.pages or [0, *(match.end() for match in re.finditer("\n", document.text))]
-    unit = "page" if document.pages else "line"
+    locate = _locator(document)
     title, found = _sentences(document)
     for sentence in found:
         if title is None:
-            title = sentence.reading if _is_title(sentence) else ""
-        first, last = bisect_right(starts, sentence.start), bisect_right(starts, sentence.end - 1)
-        locator = sentence.place or (f"{unit} {first}" if first == last else f"{unit}s {first}-{last}")
+            title = sentence.reading if _is_title(sentence) else plain(document.title)[: _LONGEST // 3]
         is_heading = sentence.kind in {"heading", "header"} or sentence.reading == title
         found_by = " ".join(terms(f"{sentence.heading} {sentence.reading}"))
         wording = sentence.reading, sentence.heading, title, is_heading
-        yield found_by, sentence.start, sentence.end, locator, *wording, sentence.cells, sentence.table
+        yield found_by, sentence.start, sentence.end, locate(sentence), *wording, sentence.cells, sentence.table
+
+
+def _locator(document: Document) -> Callable[[Sentence], str]:
+    starts = document.pages or [0, *(match.end() for match in re.finditer("\n", document.text))]
+    unit = "page" if document.pages else "line"
+
+    def locate(sentence: Sentence) -> str:
+        index = bisect_right(document.places, sentence.start, key=itemgetter(0))
+        first, last = bisect_right(starts, sentence.start), bisect_right(starts, sentence.end - 1)
+        counted = f"{unit} {first}" if first == last else f"{unit}s {first}-{last}"
+        return sentence.place or (document.places[index - 1][1] if index else "") or counted
+
+    return locate
 
 
 def _sentences(document: Document) -> tuple[str | None, Iterator[Sentence]]:
-    """The title, where the format states one, and the sentences."""
+    """The title, where the format settles it, and the sentences."""
     if document.format == "json":
         return json_sentences(document.text, _LONGEST)
-    return None, sentences(document.text, _LONGEST)
+    if document.format == "csv":
+        return None, csv_sentences(document.text, _LONGEST)
+    found = sentences(document.text, _LONGEST, typed=document.format in {"text", "markdown"})
+    if document.format == "xlsx":  # The name of the first sheet says nothing about the others.
+        return "" if "\n\n# " in document.text else None, _with_sheets(found)
+    return None, found
+
+
+def _with_sheets(found: Iterator[Sentence]) -> Iterator[Sentence]:
+    """A title row does not replace the name of its sheet."""
+    sheet = ""
+    for sentence in found:
+        sheet = sentence.reading if sentence.kind == "heading" else sheet
+        yield (
+            replace(sentence, heading=f"{sheet}, {sentence.heading}")
+            if sheet and sentence.heading not in {"", sheet}
+            else sentence
+        )
 
 
 def _is_title(first: Sentence) -> bool:

@@ -3,9 +3,9 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, zip_longest
 
 from sentencex import get_sentence_boundaries
 
@@ -14,6 +14,8 @@ from irisgate.documents.numbers import with_dates_in_words
 
 _WINDOW = 20_000
 MAX_LEAD = 240
+_MAX_PADDING = 64
+_PIPE = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*\*|__|`|(?<![\w*])[*_](?=\w)|(?<=[\w.])[*_](?![\w*])|[\u00ad\u200b\ufeff]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
@@ -22,6 +24,8 @@ _BREAKS = (re.compile(r"[;:]\s"), re.compile(r",\s"), re.compile(r"\s"))
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
 )
+
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,40 +51,87 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())
 
 
-def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
-    """Every letter and digit of the text but its list marks is in one sentence. One over `longest` is cut in parts."""
-    heading = lead = ""
+def sentences(text: str, longest: int | None = None, *, typed: bool = False) -> Iterator[Sentence]:
+    """Every letter and digit of the text but its list marks is in one sentence. One over `longest` is cut in parts.
+
+    In a text that was `typed`, not converted, a long row is cut as prose is, and a lead-in lasts to its list's end.
+    """
+    heading = lead = lead_mark = ""
     headers: list[str] = []
     table = 0
     for block in blocks(text):
         body = text[block.start : block.end]
-        if block.kind == "header":
-            headers, table = [cell[:MAX_LEAD] for cell in _cells(body)], block.start
-        cells = tuple(zip_longest(headers, _cells(body), fillvalue="")) if block.kind == "row" else ()
-        if block.kind != "item":
+        if block.kind != "item" or (block.mark == lead_mark and "0" in lead_mark and not typed):
             lead = ""
-        is_title = block.kind == "heading" or (block.kind != "row" and looks_like_title(body) and not lead)
-        if block.kind in {"header", "row"} and len(body) <= (longest or len(body)):
-            reading = row_reading(cells) if block.kind == "row" else ", ".join(filter(None, _cells(body)))
-            if reading:
-                yield Sentence(block.kind, block.start, block.end, reading, heading, cells, table if cells else None)
-            continue
+        row = None
+        if block.kind in {"header", "row"}:
+            spans = _cells(text, block.start, block.end)
+            cells = [plain(text[start:end].replace("\\|", "|")) for start, end in spans]
+            if block.kind == "row":
+                row = Sentence("row", block.start, block.end, "", heading, named(headers, cells), table)
+            else:
+                headers, table = [cell[:MAX_LEAD] for cell in cells], block.start
+            fits = len(body) <= (longest or len(body))
+            if row and (fits or not typed):
+                yield from row_sentences(text, row, spans, longest)
+                continue
+            if fits:
+                if any(cells):
+                    yield Sentence("header", block.start, block.end, ", ".join(filter(None, cells)), heading)
+                continue
+        is_title = block.kind == "heading" or (not row and looks_like_title(body) and not lead)
         reading = ""
         for start, end in _spans(body, longest):
             reading = plain(body[start:end])
             if any(character.isalnum() for character in reading):
                 full = f"{lead} {reading}" if lead and start == 0 else reading
-                span, above = (block.start + start, block.start + end), "" if is_title else heading
-                yield Sentence(block.kind, *span, full, above, cells, table if cells else None)
-                cells = ()  # A row that is cut in parts counts once.
+                found = Sentence(block.kind, block.start + start, block.start + end, full, "" if is_title else heading)
+                yield replace(found, cells=row.cells, table=table) if row else found
+                row = None  # A row that is cut in parts counts once.
         if is_title:
             heading = plain(body)[:MAX_LEAD]
         if reading.endswith(":"):
+            lead_mark = block.mark
             lead = reading if len(reading) <= MAX_LEAD else reading[-MAX_LEAD:].partition(" ")[2]
 
 
-def _cells(row: str) -> list[str]:
-    return [plain(cell) for cell in re.split(r"(?<!\\)\|", row.removeprefix("|").removesuffix("|"))]
+def named(headers: Sequence[str], cells: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """A short row gets empty cells, but only so many that a wide header cannot make every row costly."""
+    return tuple(zip_longest(headers[: len(cells) + _MAX_PADDING], cells, fillvalue=""))
+
+
+def row_sentences(text: str, row: Sentence, spans: Sequence[Span], longest: int | None) -> Iterator[Sentence]:
+    """A long row is cut between its cells. Its first part has the cells, and each is read with the first cell."""
+    if longest is None or row.end - row.start <= longest:
+        if reading := row_reading(row.cells):
+            yield replace(row, reading=reading)
+        return
+    parts: list[tuple[int, int, list[tuple[str, str]]]] = []
+    for (start, end), (header, cell) in zip(spans, row.cells, strict=False):
+        if end - start > longest:
+            cuts = ((start + first, start + last) for first, last in _spans(text[start:end], longest))
+            parts += [(first, last, [(header, plain(text[first:last]))]) for first, last in cuts]
+        elif cell and parts and end - parts[-1][0] <= longest:
+            parts[-1] = (parts[-1][0], end, [*parts[-1][2], (header, cell)])
+        elif cell:
+            parts.append((start, end, [(header, cell)]))
+    first_cell = [pair for pair in row.cells[:1] if len(pair[1]) <= MAX_LEAD]
+    for place, (start, end, cells) in enumerate(parts):
+        part = replace(row, start=start, end=end, reading=row_reading(first_cell * bool(place) + cells))
+        yield replace(part, cells=(), table=None) if place else part
+
+
+def _cells(text: str, start: int, end: int) -> list[Span]:
+    """The cells of a row between pipes, without the space around them."""
+    start, end = start + text.startswith("|", start), end - text.endswith("|", start + 1, end)
+    edges = [start - 1, *(pipe.start() for pipe in _PIPE.finditer(text, start, end)), end]
+    return [_trimmed(text, left + 1, right) for left, right in pairwise(edges)]
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return start, start + len(piece.strip())
 
 
 def row_reading(cells: Iterable[tuple[str, str]]) -> str:
@@ -112,7 +163,6 @@ def _parts(body: str, start: int, end: int, longest: int) -> Iterator[tuple[int,
         if end - start > longest:
             places = ([m.end() for m in mark.finditer(body, start + longest // 3, start + longest)] for mark in _BREAKS)
             cut = next(filter(None, places), [start + longest])[-1]
-        piece = body[start:cut]
-        if piece.strip():
-            yield start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
+        if body[start:cut].strip():
+            yield _trimmed(body, start, cut)
         start = cut
