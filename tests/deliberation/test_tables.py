@@ -58,6 +58,18 @@ TABLES = {
     "turned": """Metric | Baseline | Lattice
         Accuracy | 81.0 | 84.5
         Error rate | 19.0 | 15.5""",
+    "years": """Year | Revenue ($m) | Net profit ($m) | Margin
+        2021 | 41.0 | 3.1 | 7.6%
+        2022 | 48.2 | 2.4 | 5.0%
+        2023 | 57.9 | 6.6 | 11.4%""",
+    "layers": """Layers | Accuracy
+        1 | 70.1
+        2 | 72.6
+        4 | 74.0""",
+    "unmarked": """Method | F1
+        Rules | 61.0
+        Tagger | 70.2
+        SpanNet | 74.9""",
     "currencies": """Supplier | Price
         Alba | €100
         Brio | $105""",
@@ -118,6 +130,19 @@ sales + Revenue rose in all regions except South.
 sales + Revenue rose in two of the three regions.
 sales + Only South's revenue fell from Q1 to Q2.
 sales - Only North's revenue rose from Q1 to Q2.
+sales + Neither North nor West fell.
+sales - Neither North nor West grew.
+sales + Not all regions grew.
+sales + All regions other than West had Q1 revenue above 100.
+sales + North had 120 in Q1, and in Q2, 150.
+sales + South's Q1 revenue is more than twice West's.
+sales + North had the largest increase in revenue.
+sales - South had the largest increase in revenue.
+sales + South had the biggest drop in revenue.
+sales + North's revenue grew more than West's from Q1 to Q2.
+sales ? West's Q1 revenue was less than half of South's.
+sales ? Revenue was 150 in Q2.
+sales ? Did North have Q2 revenue of 150?
 sales +~ South's revenue fell sharply from Q1 to Q2.
 sales +~ South's revenue fell from Q1 to Q2 because a shop closed.
 sales ? The South region had Q2 profit of 180.
@@ -217,6 +242,29 @@ results +~ Gating improves BLEU.
 results ? GraphNet has higher recall than Transformer.
 turned + Lattice is better than the baseline.
 turned - The baseline has a better error rate than Lattice.
+totals + Revenue rose from 2023 to 2024.
+totals - Revenue in 2024 was 1,500.
+rents + Ana Ruiz paid a deposit of €1,900.
+rents + Ana Ruiz's deposit is twice her rent.
+staff + Ana is in Sales and Pia is in Support.
+staff - Ana is in Support and Pia is in Sales.
+years + Revenue grew every year.
+years - Net profit grew every year.
+years + Net profit more than doubled in 2023.
+years + The margin rose by 6.4 percentage points in 2023.
+years + Revenue in 2023 was $57.9 million, up from $48.2 million in 2022.
+years - Revenue never exceeded $50 million.
+years ? Gross profit was $6.6 million in 2023.
+results + Seq2Seq is outperformed by Transformer.
+results - Transformer is outperformed by Seq2Seq.
+results + Transformer has lower BLEU than GraphNet, but more parameters.
+results ? GraphNet outperforms the LatticeNet model.
+results ? GraphNet may outperform Transformer.
+layers +~ More layers improve accuracy.
+layers -~ Reducing the number of layers improves accuracy.
+layers + The model with 4 layers has an accuracy of 74.0.
+unmarked +~ Our model outperforms the baselines.
+unmarked ? Our model does not outperform the baselines.
 currencies ? Brio is more expensive than Alba.
 currencies ? The total price is 205.
 """

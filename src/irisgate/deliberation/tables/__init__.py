@@ -17,7 +17,7 @@ from irisgate.deliberation.tables.leftovers import is_about_something_else, unex
 from irisgate.deliberation.tables.ranking import rank
 from irisgate.deliberation.tables.selection import Outcome
 from irisgate.deliberation.tables.subjects import main_cue, supply
-from irisgate.deliberation.tables.trends import driver, is_steady, steady, trend
+from irisgate.deliberation.tables.trends import compares_changes, driver, growth, is_steady, steady, trend
 from irisgate.documents.document import Passage
 from irisgate.documents.quantities import Quantity
 
@@ -40,7 +40,7 @@ class Finding:
 
 def settle(claim: str, rows: Sequence[Passage], caption: str) -> Finding | None:
     """What the rows of one table say to a claim, or None where code cannot tell."""
-    if len(claim) > _LONGEST_CLAIM or not (grid := Grid(rows, caption)).body:
+    if len(claim) > _LONGEST_CLAIM or claim.rstrip().endswith("?") or not (grid := Grid(rows, caption)).body:
         return None
     found: list[Outcome] = []
     left_over: list[str] = []
@@ -71,6 +71,8 @@ def _settle(clause: Clause, grid: Grid) -> Outcome | None:
         return amounts(clause, grid) if clause.figures else membership(clause, grid)
     if grid.of_results and (driven := driver(clause, grid)):
         return trend(clause, grid, driven)
+    if not grid.of_results and compares_changes(clause):
+        return growth(clause, grid)
     at = main_cue(clause)
     clause.used.add(at)
     if is_steady(clause) and not grid.of_results:

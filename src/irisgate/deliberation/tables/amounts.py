@@ -1,5 +1,6 @@
 """Clauses that compare nothing: a cell's value, a limit, a sum, a mean, a share, a count, or what stands in a row."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -131,6 +132,8 @@ def _figure(
         if not grid.of_results and not any(is_excepted(cell, [mention]) for cell in passed):
             missed = [cell for cell in failed if is_excepted(cell, [mention])] or failed
             return outcome(False, _state(missed[0], grid), missed, sure=sure)
+    if not grid.of_results and not any(mention.axis == "rows" for mention in named):
+        return None
     if quantity.bound not in ("exact", "about") and 2 * len(passed) <= len(cells):
         return None
     return outcome(True, _state(passed[0], grid), passed, sure=False)
@@ -182,6 +185,8 @@ def _share(clause: Clause, grid: Grid, cells: list[Cell], figure: Figure) -> Out
     columns = sorted({cell.column for cell in cells})
     whole = grid.cells(grid.body, columns)
     if len(columns) > 1 or clause.text(figure.last) not in ("of", "de", "del") or not commensurable(whole):
+        return None
+    if len(cells) == len(whole) or any(mention.axis == "rows" for mention in clause.named(figure.last)):
         return None
     part, total = pooled(cells, mean=False), pooled(whole, mean=False)
     if not total.size:
@@ -241,10 +246,27 @@ def membership(clause: Clause, grid: Grid) -> Outcome | None:
     rows = rows_of(named, grid)
     if len({group[0].column for group in groups}) < 2 or (not rows and any(m.elsewhere for m in named)):
         return None
+    if sum(len(group) > 1 for group in groups) > 1:
+        return _in_turn(groups, grid) if not clause.negated() else None
     missing = [mention for group in groups for mention in group if mention.members.isdisjoint(rows)]
     row = min((missing[0] if rows else min(named, key=lambda m: len(m.members))).members) if missing else rows[0]
-    columns = list(dict.fromkeys(mention.column for mention in named))
-    working = ", ".join(f"{grid.headers[column]} is {grid.texts[row][column] or 'empty'}" for column in columns)
     if clause.negated() and any(len(group) > 1 for group in groups):
         return None
-    return Outcome(bool(missing) == clause.negated(), f"in one row, {working}", [row, *rows], [])
+    return Outcome(bool(missing) == clause.negated(), _in_one_row(row, named, grid), [row, *rows], [])
+
+
+def _in_turn(groups: list[list[Mention]], grid: Grid) -> Outcome | None:
+    """For a clause such as "Ana is in Sales and Pia is in Support"."""
+    if len({len(group) for group in groups}) > 1:
+        return None
+    found = []
+    for named in zip(*groups, strict=True):
+        rows = rows_of(named, grid)
+        row = rows[0] if rows else min(named[0].members)
+        found.append(Outcome(bool(rows), _in_one_row(row, named, grid), [row], []))
+    return joined(found)
+
+
+def _in_one_row(row: int, named: Sequence[Mention], grid: Grid) -> str:
+    columns = dict.fromkeys(mention.column for mention in named)
+    return "in one row, " + ", ".join(f"{grid.headers[c]} is {grid.texts[row][c] or 'empty'}" for c in columns)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from irisgate.deliberation.tables import vocabulary as v
+from irisgate.deliberation.tables.cues import ARTICLES, cue_at
 from irisgate.deliberation.tables.grid import Grid
 from irisgate.deliberation.tables.mentions import Mention, Word, mentions, split
 from irisgate.documents.quantities import Quantity, fold, quantities
@@ -28,7 +29,6 @@ _BREAKS = frozenset(
     demonstrating therefore thus pero mientras aunque porque""".split()  # noqa: SIM905
 )
 _CONTINUES = frozenset(["by", "compared", "than", "from", "to", "or", "versus", "vs", "frente", "up", "down"])
-_ARTICLES = ("el", "la", "los", "las", "su")
 
 
 class Figure(NamedTuple):
@@ -70,7 +70,7 @@ class Clause:
 
     def before(self, at: int) -> str:
         """The word before this place, articles aside."""
-        return self.text(at - 2) if self.text(at - 1) in ("the", "a", "an", "un", *_ARTICLES) else self.text(at - 1)
+        return self.text(at - 2) if self.text(at - 1) in ("the", "a", "an", "un", *ARTICLES) else self.text(at - 1)
 
     def named(self, start: int = -1, end: int | None = None) -> list[Mention]:
         """The mentions of rows and columns in a stretch. Those taken over from an earlier clause come first."""
@@ -79,10 +79,11 @@ class Clause:
 
     def negated(self) -> bool:
         """Spanish "no" negates a verb, and English "no" a word that compares."""
+        earlier = [self.text(at) for at in self.free]
         found = [
             at
             for at in self.free
-            if self.words[at].key in v.NEGATIONS
+            if (self.words[at].key in v.NEGATIONS and not (self.text(at) == "nor" and "neither" in earlier))
             or (self.text(at) == "t" and self.text(at - 1).endswith("n"))
             or (self.text(at) == "no" and self._negates(at))
         ]
@@ -114,7 +115,7 @@ def clauses(claim: str, grid: Grid) -> list[Clause]:
     taken |= {at for f in figures if words[min(f.last, len(words) - 1)].text in ("or", "o") for at in (f.last + 1,)}
     implied = {m.first for m in named if not m.whole and m.last - m.first == 1 and words[m.first].text in v.CUES}
     free = [at for at in range(len(words)) if at not in taken and (at not in in_names or at in implied)]
-    cues = {at: cue for at in free if (cue := _cue(claim, words, at))}
+    cues = {at: cue for at in free if (cue := cue_at(claim, words, at))}
     whole = Clause(claim, words, 0, len(words), named, figures, cues, free)
     if grid.of_results:
         whole = _as_in_a_paper(whole, grid)
@@ -150,7 +151,7 @@ def _of_scores(whole: Clause, at: int, grid: Grid) -> v.Cue | None:
     if cue.merit or cue.kind in ("same", "beats"):
         return cue
     reach = range(at, at + 3) if text in ("more", "less", "most", "least", "fewer") else range(at - 8, at + 7)
-    if any(m.axis == "columns" and m.first in reach and is_measure(whole, m) for m in whole.mentions):
+    if any(m.first in reach and is_measure(whole, m) for m in whole.mentions):
         return cue
     if whole.find(v.RESULTS - {"number"}, reach.start, reach.stop) is not None:
         return cue._replace(merit=True)
@@ -162,7 +163,7 @@ def _of_scores(whole: Clause, at: int, grid: Grid) -> v.Cue | None:
 
 def is_measure(clause: Clause, mention: Mention) -> bool:
     words = {clause.words[at].key for at in range(mention.first, mention.last)}
-    return words <= v.MEASURES | v.RESULTS or (mention.axis == "columns" and bool(words & v.MEASURES))
+    return words <= v.MEASURES | v.RESULTS | {"rate"} or (mention.axis == "columns" and bool(words & v.MEASURES))
 
 
 def _inside(words: list[Word], start: int, end: int) -> list[int]:
@@ -187,79 +188,6 @@ def _outside_names(
         counts_one = quantity.text.lower() == "one" and (before in ("only", "exactly") or quantity.bound != "exact")
         if quantity.form != "loose" or counts_one or quantity.kind == "percent":
             yield quantity, [at for at in inside if at not in taken]
-
-
-def _cue(claim: str, words: list[Word], at: int) -> v.Cue | None:
-    text = words[at].text
-    before, after = [word.text for word in words[max(0, at - 3) : at]], [word.text for word in words[at + 1 :]]
-    if text in ("up", "down") and (before[-1:] in (["was"], ["were"], ["went"], ["is"]) or "," in words[at].gap):
-        return v.Cue("change", 1 if text == "up" else -1)
-    if (
-        text == "as"
-        and after[1:2] == ["as"]
-        and after[0] in ("good", "well", "high")
-        and {"not", "t"} & {*_all(words, at)}
-    ):
-        return v.Cue("beats", 1, after[0] != "high")
-    if text == "art" and before == ["state", "of", "the"] and _REACHES.intersection(_all(words, at - 3)[-3:]):
-        return v.Cue("top", 1, True)
-    if text == "loss" and after[:1] in (["in"], ["of"]) and after[1:2] and v.key(after[1]) in v.RESULTS:
-        return v.Cue("change", -1, True)
-    if text in ("positive", "negative") and after[:1] in (["effect"], ["impact"], ["influence"]):
-        return v.Cue("change", 1 if text == "positive" else -1, True)
-    if (
-        text in ("well", "poorly", "badly")
-        and any(word.startswith("perform") for word in before)
-        and "as" not in before
-    ):
-        return v.Cue("than", 1 if text == "well" else -1, True)
-    if text in ("high", "low") and "compared" in after[:4]:
-        return v.Cue("than", 1 if text == "high" else -1)
-    if text in v.FACTORS and text not in v.CUES:
-        return v.Cue("than", 1)
-    if not (cue := v.CUES.get(text)):
-        return None
-    if cue.kind == "beats" and text.endswith(("ed", "en")) and after[:1] == ["by"] and _BE.intersection(before):
-        return cue._replace(sign=-cue.sign)
-    if (after[:1] == ["than"] and after[1:2] and after[1] in v.FACTORS) or (
-        cue.kind == "change" and after[:1] in (["above"], ["below"])
-    ):
-        return None
-    if text == "most" and not {"the", "its"} & set(before[-2:]):
-        return None
-    if text == "bajo" and claim[words[at].end - 1] != "ó":
-        return None
-    if cue.kind == "than" and "que" not in after and text in ("mas", "menos", "mayor", "menor", "mejor", "peor"):
-        sign = -cue.sign if after[:1] and re.fullmatch("(?:baj|barat|pequen)[oa]s?|joven", after[0]) else cue.sign
-        return v.Cue("top", sign, cue.merit) if set(before) & {*_ARTICLES, "que", "quien"} else None
-    if text in ("mas", "menos") and after[:1] and re.fullmatch("(?:baj|barat|pequen)[oa]s?|joven", after[0]):
-        return cue._replace(sign=-cue.sign)
-    if text in ("more", "less", "most", "least") and after[:1] and after[0] in _MERITS:
-        return cue._replace(merit=True)
-    if before[-1:] and before[-1] in ("more", "less", "most", "least") and text in _MERITS:
-        return None
-    if text == "flat" and before[-1:] not in (["was"], ["were"], ["stayed"], ["remained"]):
-        return None
-    return None if text in ("above", "below") and not after else cue
-
-
-_MERITS = (
-    "accurate",
-    "effective",
-    "useful",
-    "helpful",
-    "beneficial",
-    "robust",
-    "competitive",
-    "successful",
-    "important",
-)
-_BE = frozenset(["is", "are", "was", "were", "be", "been", "being"])
-_REACHES = frozenset(["achieve", "achieves", "achieved", "achieving", "obtain", "obtains", "sets", "reaches", "new"])
-
-
-def _all(words: list[Word], end: int) -> list[str]:
-    return [word.text for word in words[max(0, end - 5) : end]]
 
 
 def _starts(whole: Clause) -> list[int]:
@@ -287,6 +215,9 @@ def _starts(whole: Clause) -> list[int]:
     for first, last in pairwise([*sorted(hard), len(words)]):
         starts.append(first)
         cuts = [at for at in soft if first < at < last]
+        # In "and in Q2, 150", the place belongs to what follows.
+        opening = [cut for cut in cuts if whole.text(cut) in ("and", "y") and whole.text(cut + 1) in v.PLACES]
+        cuts = [cut for before, cut in pairwise([first, *cuts]) if before not in opening or whole.text(cut) == "and"]
         for cut, end in pairwise([*cuts, last]):
             if any(starts[-1] <= at < cut for at in asserting) and any(cut <= at < end for at in asserting):
                 starts.append(cut)

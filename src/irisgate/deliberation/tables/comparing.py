@@ -51,7 +51,7 @@ def compare(clause: Clause, grid: Grid, at: int) -> Outcome | None:
     if not two_sided and clause.rivals and (cue.kind == "than" or grid.of_results):
         right = clause.rivals
     sure = True
-    main = subject(clause, left, grid) if grid.of_results else None
+    main = subject(clause, [mention for mention in left if mention.first < at], grid) if grid.of_results else None
     contrasted = [mention for mention in left if not main or mention.axis == main.axis]
     if any(exclusive(one, other) or _narrows(one, other) for one in contrasted for other in right):
         # The more important part is the one whose removal leaves the lower score.

@@ -15,6 +15,7 @@ from irisgate.documents.quantities import fold
 _LONGEST_NAME = 12
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
+_PAYS = ("pays", "pay", "paid", "paga", "pago")
 _YES = ("yes", "si", "true", "✓", "✔", "√")
 _ORDINALS = {"first": 1, "primer": 1, "second": 2, "segundo": 2, "third": 3, "tercer": 3, "fourth": 4, "cuarto": 4}
 _QUARTER = re.compile(rf"\b({'|'.join(_ORDINALS)})[ -](?:quarter|trimestre)\b")
@@ -74,6 +75,12 @@ def mentions(claim: str, words: list[Word], grid: Grid, taken: set[int]) -> list
             taken.update(range(first, last))
     if grid.of_results:
         found += _initials(words, grid, taken)
+    for mention in found:
+        # In "paid a deposit", the verb implies no other column.
+        at = mention.first - 2
+        if mention.axis == "columns" and at >= 0 and words[at].text in _PAYS and taken.isdisjoint((at, at + 1)):
+            mention.first = at if words[at + 1].key in v.STOP else mention.first
+            taken.update(range(mention.first, mention.last))
     found += _likenesses(claim, words, grid, taken)
     if grid.of_results:
         found += _own(words, grid, found)

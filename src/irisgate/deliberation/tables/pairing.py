@@ -39,7 +39,9 @@ def sides(clause: Clause, named: list[Mention], at: int) -> tuple[list[Mention],
         comma = next((place for place in range(fronted + 1, at) if "," in clause.words[place].gap), at)
         return against(between(fronted, comma))
     pivots = v.PIVOTS | ({"as", "to", "with"} if kind == "same" or clause.text(at) in _TAKE_TO else set())
-    pivot = at if kind == "beats" or clause.text(at) in ("above", "below") else clause.find(pivots, at)
+    pivot = (
+        at if kind == "beats" or clause.text(at) in ("above", "below", "twice", "double") else clause.find(pivots, at)
+    )
     if pivot is not None:
         return against(between(pivot))
     if kind == "same":
@@ -49,7 +51,7 @@ def sides(clause: Clause, named: list[Mention], at: int) -> tuple[list[Mention],
     return named, [], False
 
 
-_TAKE_TO = ("superior", "inferior", "superiores", "inferiores", "twice", "double")
+_TAKE_TO = ("superior", "inferior", "superiores", "inferiores")
 
 
 def subject(clause: Clause, named: list[Mention], grid: Grid) -> Mention | None:
@@ -58,10 +60,8 @@ def subject(clause: Clause, named: list[Mention], grid: Grid) -> Mention | None:
     free = [mention for mention in things if v.key(clause.before(mention.first)) not in v.PLACES]
     rows = [mention for mention in free if mention.axis == "rows"]
     if grid.of_results:
-        return next(
-            iter(rows or columns),
-            None,
-        )
+        columns = [m for m in free if (m.whole or m.loose or len(m.members) == 1) and not grid.lists_systems]
+        return next(iter(rows or columns), None)
     return next(iter(rows or free or things), None)
 
 

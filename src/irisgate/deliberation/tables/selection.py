@@ -69,6 +69,7 @@ def _common(named: list[Mention], grid: Grid) -> set[int] | None:
 def without_exceptions(clause: Clause) -> tuple[list[Mention], list[Mention]]:
     """The mentions of a clause, and those that it excepts."""
     at = clause.find(v.EXCEPT | {"but"}, clause.first + 1)
+    at = next((place for place in clause.free if (clause.text(place), clause.text(place + 1)) == ("other", "than")), at)
     if at is None or not (following := clause.named(at)):
         return clause.named(), []
     clause.used.add(at)
@@ -183,6 +184,7 @@ def quantified(clause: Clause, passed: int, count: int, counted: tuple[Figure, F
     clause.negated()
     if (at := clause.find(v.NONE)) is not None and at not in clause.used:
         clause.used.add(at)
+        clause.take({"nor"})
         return passed == 0
     if clause.take(v.MOST):
         clause.take(v.EVERY)

@@ -7,7 +7,7 @@ from irisgate.deliberation.tables.clauses import Clause
 from irisgate.deliberation.tables.grid import Grid
 from irisgate.deliberation.tables.mentions import Mention, own_system
 from irisgate.deliberation.tables.pairing import completed, sides, subject
-from irisgate.deliberation.tables.selection import columns_of
+from irisgate.deliberation.tables.selection import columns_of, counter
 
 # A clause that opens with one of these comments on the one before, and has a subject of its own.
 _COMMENTS = ("showing", "indicating", "suggesting", "demonstrating", "because", "since", "porque")
@@ -39,8 +39,20 @@ def supply(clause: Clause, earlier: Clause | None, grid: Grid) -> None:
         if not any(mention.axis == "rows" for mention in own):
             others = [m for m in earlier.named() if m not in theirs and earlier.before(m.first) not in v.PLACES]
             clause.rivals = [mention for mention in others if mention.axis == "rows"] or earlier.rivals
-    if grid.of_results and not subject(clause, subjects(clause), grid):
+    if not grid.of_results:
+        clause.mentions[:0] = _total(clause, grid)
+    elif not subject(clause, subjects(clause), grid):
         clause.mentions[:0] = _by_score(clause, grid) or _by_pronoun(clause, grid)
+
+
+def _total(clause: Clause, grid: Grid) -> list[Mention]:
+    """A clause that names no row, and counts none, is about the row of totals."""
+    totals = [row for row in grid.totals if grid.name(row).lower() in ("total", "grand total", "totals")]
+    picks = clause.find(v.EVERY | v.NONE | v.MOST | v.SOME | v.MEAN) is not None or bool(counter(clause, grid))
+    picks = picks or any(cue.kind == "top" for cue in clause.cues.values())
+    if len(totals) != 1 or picks or any(mention.axis != "columns" for mention in clause.mentions):
+        return []
+    return [Mention(clause.first, clause.first, "rows", frozenset(totals), grid.labels[0])]
 
 
 def _by_score(clause: Clause, grid: Grid) -> list[Mention]:

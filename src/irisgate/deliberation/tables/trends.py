@@ -1,4 +1,4 @@
-"""Clauses about a whole series: one thing grows with another, or something rose in every period."""
+"""Clauses about a whole series: one thing grows with another, rose in every period, or rose the most."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from irisgate.deliberation.tables import vocabulary as v
 from irisgate.deliberation.tables.clauses import Clause
 from irisgate.deliberation.tables.grid import Cell, Grid
 from irisgate.deliberation.tables.mentions import Mention
-from irisgate.deliberation.tables.pairing import Pair, lead, period
+from irisgate.deliberation.tables.pairing import Pair, lead, paired, period, periods
 from irisgate.deliberation.tables.selection import Outcome, columns_of, commensurable, outcome, rows_of
 
 _PERIODS = frozenset(v.keys("year quarter month week period ano trimestre mes semana"))
@@ -42,6 +42,46 @@ def steady(clause: Clause, grid: Grid, at: int) -> Outcome | None:
 
 def _period_of(row: int, grid: Grid) -> tuple[int, ...]:
     return period(" ".join(grid.texts[row][column] for column in grid.labels))
+
+
+def growth(clause: Clause, grid: Grid) -> Outcome | None:
+    """Who rose or fell more, or most. The change and the percent change must agree."""
+    [at], [degree] = (
+        [place for place, cue in clause.cues.items() if (cue.kind == "change") == changes] for changes in (True, False)
+    )
+    named = clause.named()
+    things = [m for m in named if m.axis == "rows" and not period(grid.texts[min(m.members)][m.column])]
+    scope = [mention for mention in named if mention not in things]
+    top = clause.cues[degree].kind == "top"
+    if len(things) != (1 if top else 2) or clause.figures or clause.cues[at].merit or clause.negated():
+        return None
+    if not (span := periods(scope, grid)):
+        return None
+    late, early = span
+    pairs = [pair for pair in paired([*scope, late], [early], grid) if pair[1].size > 0]
+    own = [pair for pair in pairs if pair[0].row in things[0].members]
+    others = [
+        pair for pair in pairs if pair[0].row not in things[0].members and (top or pair[0].row in things[1].members)
+    ]
+    if len(own) != 1 or not others or (not top and len(others) > 1) or not commensurable(cell for cell, _ in pairs):
+        return None
+    way, verdicts = clause.cues[at].sign * clause.cues[degree].sign, []
+    for relative in (False, True):
+        moves = [way * (one.size - other.size) / (other.size if relative else 1) for one, other in (*own, *others)]
+        verdicts.append(moves[0] > max(moves[1:]) and lead(own[0], clause.cues[at], grid) > 0)
+    if verdicts[0] != verdicts[1]:
+        return None
+    clause.used.update((at, degree))
+    rival = others[moves.index(max(moves[1:]), 1) - 1]
+    states = [
+        f"{grid.name(one.row)} went from {grid.show(other)} to {grid.show(one)}" for one, other in (own[0], rival)
+    ]
+    cells = [cell for pair in (own[0], rival, *others) for cell in pair]
+    return outcome(verdicts[0], ", and ".join(states), cells, sure=not late.loose)
+
+
+def compares_changes(clause: Clause) -> bool:
+    return sorted(cue.kind for cue in clause.cues.values()) in (["change", "than"], ["change", "top"])
 
 
 def driver(clause: Clause, grid: Grid) -> tuple[int, Mention, dict[int, Decimal]] | None:

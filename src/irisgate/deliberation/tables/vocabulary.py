@@ -38,7 +38,7 @@ _CUES = {
         inferiores debajo""",
     Cue("than", 1, True): "better stronger superior faster quicker advantage superiority mejor mejores",
     Cue("than", -1, True): "worse weaker poorer inferior slower peor peores",
-    Cue("beats", 1): "exceed exceeds exceeded exceeding outsold outsells supera superan supero superaron",
+    Cue("beats", 1): "exceed exceeds exceeded exceeding ahead outsold outsells supera superan supero superaron",
     Cue("beats", 1, True): """outperform outperforms outperformed outperforming beat beats beating surpass surpasses
         surpassed surpassing outscores outscored beaten supersede supersedes""",
     Cue("beats", -1, True): "underperform underperforms underperformed trails trailed lags lagged behind",
