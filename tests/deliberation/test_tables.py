@@ -70,6 +70,9 @@ TABLES = {
         Rules | 61.0
         Tagger | 70.2
         SpanNet | 74.9""",
+    "cars": """Model | New | Used
+        Astro | $21,000 | $9,000
+        Brisa | $18,000 | $11,000""",
     "currencies": """Supplier | Price
         Alba | €100
         Brio | $105""",
@@ -265,6 +268,7 @@ layers -~ Reducing the number of layers improves accuracy.
 layers + The model with 4 layers has an accuracy of 74.0.
 unmarked +~ Our model outperforms the baselines.
 unmarked ? Our model does not outperform the baselines.
+cars ? Astro is better than Brisa when new.
 currencies ? Brio is more expensive than Alba.
 currencies ? The total price is 205.
 """

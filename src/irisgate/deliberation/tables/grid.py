@@ -64,7 +64,8 @@ class Grid:
         named = set(v.keys(" ".join(self.headers)))
         self.caption_keys = set(v.keys(self.caption))
         # A table of results compares systems on scores. Any other holds records.
-        self.of_results = bool((named | self.caption_keys) & v.RESEARCH) and not named & v.TRADE
+        priced = any(re.search("[$€£]", row[column]) for row in texts[:_SAMPLE] for column in numeric)
+        self.of_results = bool((named | self.caption_keys) & v.RESEARCH) and not named & v.TRADE and not priced
         self.passages: list[Passage] = []
         self.texts: list[list[str]] = []
         self._arrange(rows, texts, numeric)
