@@ -76,3 +76,21 @@ def test_what_is_not_json_is_text_and_deep_json_is_refused(tmp_path):
         with pytest.raises(UsageError, match="limit of 200 levels"):
             read_file(str(fill(tmp_path, {"a.json": "[" * depth + "]" * depth}) / "a.json"))
     assert passages('{"a":' * 200 + "1" + "}" * 200)[0].reading.endswith("a, a: 1")
+
+
+def test_json_as_people_type_it_is_read_with_its_comments():
+    found = passages('```json\n// Prices rise in May.\n{"site": "http://a.test/*", "sizes": [1, 2,], /* */}\n```')
+    assert [(p.reading, p.locator) for p in found] == [
+        ("site: http://a.test/*", "$.site"),
+        ("sizes: 1, 2", "$.sizes"),
+        ("Prices rise in May.", "line 2"),
+    ]
+
+
+def test_json_lines_are_rows_and_keep_their_text():
+    text = '{"id": "a", "n": 1}\n\n{"id": "b", "n": 2}\n'
+    assert [(p.reading, p.locator, p.table) for p in passages(text)] == [
+        ("id is a; n is 1", "line 1", 0),
+        ("id is b; n is 2", "line 3", 0),
+    ]
+    assert read_bytes(text.encode(), "batch").text == text

@@ -139,6 +139,19 @@ def test_a_damaged_page_is_unread_and_a_blank_one_is_not(read, content, packed):
     assert [(item.place, item.reason[:10]) for item in unread] == [("a.pdf, page 2", "is damaged")]
 
 
+@pytest.mark.parametrize(("kind", "packing"), [("Form", "FlateDecode"), ("Image", "DCTDecode")])
+def test_a_page_that_draws_something_damaged_is_unread(read, kind, packing):
+    def damage(pdf):
+        names = {"Subtype": kind, "Filter": packing, "ColorSpace": "DeviceGray"}
+        sizes = {"BBox": [0, 0, 9, 9], "Width": 9, "Height": 9, "BitsPerComponent": 8}
+        broken = pdf.make_stream(b"junk", **sizes, **{key: pikepdf.Name(f"/{name}") for key, name in names.items()})
+        pdf.pages[1].Resources.XObject = pikepdf.Dictionary(X=broken)
+
+    pages = drawn((60, 200, "It is whole.")), b"600 0 0 700 0 0 cm /X Do"
+    _, unread = read("a.pdf", document(*pages, change=damage, stream_decode_level=pikepdf.StreamDecodeLevel.none))
+    assert [(item.place, item.reason[:10]) for item in unread] == [("a.pdf, page 2", "is damaged")]
+
+
 def test_only_a_password_to_open_stops_the_reading(readings):
     content = drawn((60, 200, "It is open."))
     assert readings("a.pdf", document(content, encryption=pikepdf.Encryption(owner="a"))) == ["It is open."]

@@ -48,11 +48,29 @@ def test_a_csv_row_is_quoted_raw_and_read_under_its_title(read):
             ",2023,,2024,\nUnit,In,Out,In,Out\nA,1,2,3,4",
             ["Unit is A; 2023 In is 1; 2023 Out is 2; 2024 In is 3; 2024 Out is 4"],
         ),
+        ("Who,,Cost,\nUnit,User,In,Out\nA,B,1,2", ["Who Unit is A; Who User is B; Cost In is 1; Cost Out is 2"]),
+        (
+            "A,B,C\n01/02/2024,01/02/2024,01/02/2024\n,13/02/2024,2/13/2024",
+            [
+                "A is 01/02/2024; B is 1 February 2024; C is 2 January 2024",
+                "B is 13 February 2024; C is 13 February 2024",
+            ],
+        ),
         ("Rent\n950,5\n800,25", ["Rent is 950.5", "Rent is 800.25"]),
         ("Unit;Rent\nA;1.234\nB;1,234", ["Unit is A; Rent is 1.234", "Unit is B; Rent is 1,234"]),
         ('Size,Kind\n"12,pipe\n5,nut', ['Size is "12; Kind is pipe', "Size is 5; Kind is nut"]),
     ],
-    ids=["labels", "no header", "years", "two header rows", "one column", "ambiguous", "open quote"],
+    ids=[
+        "labels",
+        "no header",
+        "years",
+        "two header rows",
+        "two groups",
+        "dates",
+        "one column",
+        "ambiguous",
+        "open quote",
+    ],
 )
 def test_the_header_is_found(readings, content, expected):
     assert readings("a.csv", content)[-len(expected) :] == expected

@@ -48,8 +48,13 @@ def test_a_page_is_read_with_its_structure(located):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("<div>" * 300 + "a", "200 levels"), ("<div>" * 50_000 + "a", "200 levels"), ("<script>a()</script>", "Print it")],
-    ids=range(3),
+    [
+        ("<div>" * 300 + "a", "200 levels"),
+        ("<div>" * 50_000 + "a", "200 levels"),
+        ("<script>a()</script>", "Print it"),
+        ("<table>" + "<tr><td rowspan=0>a<td>1" * 2000, "merges cover"),
+    ],
+    ids=range(4),
 )
 def test_a_page_that_cannot_be_read_names_its_cause(read, content, cause):
     with pytest.raises(UsageError, match=cause):
@@ -93,6 +98,11 @@ def test_attachments_are_sources_and_one_that_cannot_be_read_is_listed(read):
     assert [item.place for item in unread] == ["a.eml, attachment plan.dwg"]
     assert read_bytes(mail.as_bytes(), "draft").text.endswith("It is rich.")
     assert "a.eml, its end" in [item.place for item in read("a.eml", mail.as_bytes()[:-60])[1]]
+
+
+def test_a_forwarded_message_with_a_broken_header_gives_no_traceback(read):
+    with pytest.raises(UsageError, match="is damaged"):
+        read("a.eml", "Content-Type: message/rfc822\n\nSubject: a\x1cTo: b\n\nIt is here.")
 
 
 def test_encrypted_and_deeply_nested_mail_is_refused(read):

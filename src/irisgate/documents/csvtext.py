@@ -2,20 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from irisgate.documents.blocks import Kind
+from irisgate.documents.columns import respelled
 from irisgate.documents.sentences import MAX_LEAD, Sentence, Span, named, plain, row_sentences, sentences
-from irisgate.documents.tables import Part, arrange, is_figure
+from irisgate.documents.tables import arrange, is_figure
 
 _DELIMITERS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.I)
 _SAMPLE = 100_000
 _SAMPLE_ROWS = 50
-_NUMBER = re.compile(r"([^\w.,]{0,4})(\d[\d., ]*\d)([^\w.,]{0,4}(?:[A-Z]{3})?)")
-_WITH_COMMA = re.compile(r"(?:\d{1,3}(?:[. ]\d{3})+|\d+)(?:,\d+)?")
-_WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?")
 _LABEL = re.compile(r"[^\W\d]{2}[^.!?]{0,40}|[A-Za-z]\d*")
 
 
@@ -36,15 +34,13 @@ def csv_sentences(text: str, longest: int) -> Iterator[Sentence]:
         _rows(text, declared[1] if declared else _delimiter(text[:_SAMPLE]), declared.end() if declared else 0)
     )
     parts = list(arrange([[_value(text[start:end]) for start, end in row] for row in spans]))
-    commas = _decimal_commas(parts)
     heading, table = "", 0
     headers: list[str] = []
-    for part in parts:
+    for part in respelled(parts):
         used = [span for row in spans[part.first : part.last + 1] for span in row if span[0] < span[1]]
         start, end = used[0][0], used[-1][1]
         if part.kind == "row":
-            cells = [_with_point(cell) if (table, i) in commas else cell for i, cell in enumerate(part.cells)]
-            row = Sentence("row", start, end, "", heading, named(headers, list(map(plain, cells))), table)
+            row = Sentence("row", start, end, "", heading, named(headers, list(map(plain, part.cells))), table)
             yield from row_sentences(text, row, spans[part.first], longest)
             continue
         reading = ", ".join(filter(None, map(plain, part.cells)))
@@ -91,29 +87,9 @@ def _delimiter(sample: str) -> str:
 
 
 def _value(raw: str) -> str:
-    cell = raw.strip()
+    cell = "" if re.fullmatch(r"```\w*", raw) else raw.strip()
     if len(cell) > 1 and cell[0] == cell[-1] == '"':
         cell = cell[1:-1].replace('""', '"')
     if cell.startswith('="') and cell.endswith('"'):  # How an export keeps leading zeros.
         cell = cell[2:-1]
     return " ".join(cell.split())
-
-
-def _decimal_commas(parts: Sequence[Part]) -> set[tuple[int, int]]:
-    """The tables and columns where a number can only have a decimal comma, and none can only have a point."""
-    commas, points, table = set(), set(), 0
-    for part in parts:
-        if part.kind == "header":
-            table = part.first
-        for column, cell in enumerate(part.cells if part.kind == "row" else ()):
-            if ("," in cell or "." in cell) and (number := _NUMBER.fullmatch(cell)):
-                if not _WITH_COMMA.fullmatch(number[2]):
-                    points.add((table, column))
-                elif not _WITH_POINT.fullmatch(number[2]):
-                    commas.add((table, column))
-    return commas - points
-
-
-def _with_point(cell: str) -> str:
-    number = _NUMBER.fullmatch(cell)
-    return number[1] + re.sub("[. ]", "", number[2]).replace(",", ".") + number[3] if number else cell

@@ -5,11 +5,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from irisgate.documents.document import MAX_CHARACTERS, MAX_DEPTH, TooDeep
-from irisgate.documents.sentences import MAX_LEAD, Sentence, plain, row_reading, sentences
+from irisgate.documents.sentences import MAX_LEAD, Sentence, Span, plain, row_reading, sentences
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
+_STRING = r'"(?:[^"\\]++|\\.?)*+"?'
+_COMMENT = r"//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)|```\w*"
+_TOKEN = re.compile(rf'{_STRING}|(?P<comment>{_COMMENT})|[\[\]{{}}]|[^\s,:\[\]{{}}"/]+')
+_OPENING = re.compile(rf"(?>\s|{_COMMENT})*+[\[{{]")
+_ASIDE = re.compile(rf"({_STRING})|{_COMMENT}")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])[-.](?=[a-zA-Z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -31,20 +37,29 @@ class _Value:
 
 
 def is_json(text: str) -> bool:
-    """Whether the text is one JSON object or array. One that is too long to be a source is not looked at."""
-    if not re.match(r"\s*[\[{]", text) or len(text) > MAX_CHARACTERS:
+    """Whether the text is one JSON object or array, maybe with comments, trailing commas or a code fence.
+
+    One that is too long to be a source is not looked at.
+    """
+    if len(text) > MAX_CHARACTERS or not _OPENING.match(text):
         return False
-    try:
-        json.loads(text, parse_int=str, strict=False)
-    except RecursionError as error:
-        raise TooDeep from error
-    except ValueError:
+    if not _is_strict(text) and not _is_strict(_TRAILING_COMMA.sub(r"\1 ", _ASIDE.sub(r"\1 ", text))):
         return False
     depth = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in {"[", "{"}) - (token[0] in {"]", "}"})
         if depth > MAX_DEPTH:
             raise TooDeep
+    return True
+
+
+def _is_strict(text: str) -> bool:
+    try:
+        json.loads(text, parse_int=str, strict=False)
+    except RecursionError as error:
+        raise TooDeep from error
+    except ValueError:
+        return False
     return True
 
 
@@ -55,18 +70,27 @@ def is_json_lines(text: str) -> bool:
 
 def json_sentences(text: str, longest: int) -> tuple[str, Iterator[Sentence]]:
     """The title, and the values. JSON Lines are read as an array, and located by line."""
-    tops = _parse(text)
+    tops, comments = _parse(text)
+    remarks = (
+        replace(sentence, start=start + sentence.start, end=start + sentence.end, cells=(), table=None)
+        for start, end in comments
+        for sentence in sentences(text[start:end], longest)
+    )
     if len(tops) == 1:
-        return _name(tops[0]), _walk(tops[0], "$", "", longest)
+        return _name(tops[0]), chain(_walk(tops[0], "$", "", longest), remarks)
     found = _walk(_Value(None, "[", 0, len(text), tops), "$", "", longest)
-    return "", (replace(sentence, place="") for sentence in found)
+    return "", (replace(sentence, place="") for sentence in chain(found, remarks))
 
 
-def _parse(text: str) -> list[_Value]:
+def _parse(text: str) -> tuple[list[_Value], list[Span]]:
+    """The values at the top, and the comments."""
+    comments = []
     stack = [_Value(None, "[", 0, 0)]
     key = None
     for token in _TOKEN.finditer(text):
-        if token[0] in {"]", "}"}:
+        if token["comment"]:
+            comments += [] if token[0].startswith("`") else [(token.start() + 2, token.end())]
+        elif token[0] in {"]", "}"}:
             stack.pop().end = token.end()
         elif stack[-1].token == "{" and key is None:
             key = token
@@ -76,7 +100,7 @@ def _parse(text: str) -> list[_Value]:
             key = None
             if token[0] in {"[", "{"}:
                 stack.append(value)
-    return stack[0].members
+    return stack[0].members, comments
 
 
 def _walk(value: _Value, path: str, keys: str, longest: int) -> Iterator[Sentence]:

@@ -1,12 +1,14 @@
 """Cutting one document into passages, each with the terms by which it is found."""
 
 import hashlib
+import io
 import json
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from operator import itemgetter
+from sys import intern
 
 from irisgate.cache import Cache, key
 from irisgate.documents.blocks import looks_like_title
@@ -26,12 +28,12 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
     """The passages are numbered from `first`."""
 
     def cut() -> bytes:
-        return json.dumps(list(_cut(document))).encode()
+        return b"".join(json.dumps(row).encode() + b"\n" for row in _cut(document))
 
     layout = document.format, document.title, document.pages, document.places
     name = key("passages", hashlib.sha256(document.text.encode()).hexdigest(), *layout)
     tables: dict[int, int] = {}
-    for number, row in enumerate(json.loads(cache.remember(name, cut) if cache else cut()), first):
+    for number, row in enumerate(map(json.loads, io.BytesIO(cache.remember(name, cut) if cache else cut())), first):
         found_by, start, end, locator, reading, heading, title, is_heading, cells, table = row
         scanned = bisect_right(document.ocr, (end,))
         passage = Passage(
@@ -40,11 +42,11 @@ def passages(document: Document, source: int, first: int, cache: Cache | None) -
             document.text[start:end],
             locator,
             reading,
-            heading,
-            title,
+            intern(heading),
+            intern(title),
             is_heading,
             start,
-            cells=tuple(map(tuple, cells)),
+            cells=tuple((intern(header), cell) for header, cell in cells),
             # A table has the number of its first row, which no other table in the material has.
             table=None if table is None else tables.setdefault(table, number),
             ocr=scanned > 0 and document.ocr[scanned - 1][1] > start,

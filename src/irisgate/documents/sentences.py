@@ -46,6 +46,8 @@ class Sentence:
 
 def plain(text: str) -> str:
     """A text as it is read aloud: without marks of emphasis, link addresses, colour codes or line breaks."""
+    if text.isascii() and text.replace(".", "").isalnum():  # Most cells of a table.
+        return text
     text = with_dates_in_words(_EMPHASIS.sub("", _LINK.sub(r"\1", _COLOUR.sub("", text))))
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())

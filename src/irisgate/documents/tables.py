@@ -9,6 +9,7 @@ from typing import Literal
 from irisgate.documents.document import Unreadable
 
 MAX_CELLS = 50_000_000
+MAX_MERGED = 1_000_000
 _FIGURE = re.compile(r"(?:[A-Z]{3} )?[^\w]{0,4}\d[\d.,'\s]{0,30}(?:[eE][-+]?\d+)?[^\w]{0,4}(?:[A-Z]{3})?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T][\d:.]+)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -32,6 +33,11 @@ class Part:
 def check_cells(count: int) -> None:
     if count > MAX_CELLS:
         raise Unreadable(f"has a table of more than the limit of {MAX_CELLS:,} cells. Split it")
+
+
+def check_merged(count: int) -> None:
+    if count > MAX_MERGED:
+        raise Unreadable(f"has a table whose merges cover more than the limit of {MAX_MERGED:,} cells. Unmerge them")
 
 
 def is_figure(cell: str) -> bool:
@@ -100,8 +106,8 @@ def _is_note(row: Cells, ahead: Sequence[Cells], headed: bool | None) -> bool:
     if _width(row) > 2 or headed:
         return False
     columns = [column for column, cell in enumerate(row) if cell]
-    if _width(ahead[0]) > 2 and columns[0] > 0 and ahead[0][0]:
-        return False  # Its corner is empty, or it is the upper row of a header.
+    if _width(ahead[0]) > 2 and ((columns[0] > 0 and ahead[0][0]) or columns[1] > columns[0] + 1):
+        return _header(row, ahead)[1] == 1 and not any(map(_is_amount, ahead[0]))  # Else it is a header.
     if _width(ahead[0]) > 2 or (is_figure(values[1]) and not _YEAR.fullmatch(values[1])):
         return True
     # Two columns are a header over values of one kind, or else labels with their values.

@@ -7,7 +7,7 @@ from irisgate.documents.document import Unread
 from irisgate.documents.formats.numbering import Styles
 from irisgate.documents.formats.office import Element, Package, attribute, child, is_on, setting, tag
 from irisgate.documents.formats.outline import Content, Outline, raised
-from irisgate.documents.tables import check_cells
+from irisgate.documents.tables import check_merged
 
 # Deleted or moved away, the second copy of a drawing, and properties.
 _SKIPPED = {"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "tblPr", "trPr", "tcPr", "sectPr", "rt"}
@@ -102,6 +102,7 @@ class _Reader:
                     self._flow(cell, place)
             return
         grid: list[list[str]] = []
+        covered = 0
         for row, members in zip(rows, cells, strict=True):
             texts = [""] * min(int(setting(row, "trPr", "gridBefore", default="0")), _MAX_SPAN)
             for cell in members:
@@ -111,7 +112,7 @@ class _Reader:
                     text = grid[-1][len(texts)]
                 texts += [text] * min(int(setting(cell, "tcPr", "gridSpan", default="1")), _MAX_SPAN)
             grid.append(texts)
-            check_cells(len(grid) * len(texts))
+            check_merged(covered := covered + len(texts) - len(members))
         self._counts["table"] += 1
         name = place or f"table {self._counts['table']}"
         headed = is_on(rows[0], "trPr", "tblHeader") or (self._is_bold(rows[0]) and not self._is_bold(rows[-1]))

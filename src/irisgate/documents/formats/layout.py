@@ -120,7 +120,7 @@ def _runs(rows: Sequence[Row]) -> Iterator[list[Row]]:
         step = min(cell[0].top for cell in row) - max(cell[-1].bottom for cell in run[-1]) if run else 0
         near = above is not None and -first.size < step < 2.2 * first.size
         if len(row) == 1 and above is not None:
-            more = any(len(other) > 1 for other in rows[place + 1 : place + 2])
+            more = any(len(other) > 1 for other in rows[place + 1 : place + 4])
             indented = first.left > above[0][0].right
             near = near and (indented or (more and first.right < above[1][0].left and step < first.size))
         elif above is not None:  # Columns of text under a table are no row of it.

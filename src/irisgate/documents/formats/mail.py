@@ -5,7 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
+from email.errors import CloseBoundaryNotFoundDefect, MessageError, StartBoundaryNotFoundDefect
 from email.message import EmailMessage
 from typing import Any
 
@@ -26,7 +26,7 @@ def read(data: bytes) -> tuple[Content, list[tuple[str, bytes]]]:
         return _read(email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=email.policy.default))
     except RecursionError as error:
         raise TooDeep from error
-    except (ValueError, LookupError, AttributeError, TypeError) as error:  # What `email` raises for a broken header.
+    except (MessageError, ValueError, LookupError, AttributeError, TypeError) as error:  # A header is broken.
         raise Unreadable("is damaged, or is not an e-mail. Save it again from your mail program") from error
 
 

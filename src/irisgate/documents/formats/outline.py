@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from irisgate.documents.columns import respelled
 from irisgate.documents.document import MAX_CHARACTERS, Unread, Unreadable
 from irisgate.documents.tables import Cells, Part, arrange, check_cells
 from irisgate.frozen import Frozen
@@ -44,10 +45,12 @@ class Outline:
             self.write(mark + (" " if mark.startswith("#") else "\n").join(lines) + "\n\n", place)
 
     def table(self, rows: Sequence[Cells], place: Callable[[Part], str], headed: bool | None = None) -> None:
+        """A sheet leaves `headed` open. Only its cells are respelled, since its other values are too."""
         check_cells(len(rows) * max(map(len, rows), default=0))
         check_characters(sum(sum(map(len, row)) for row in rows))
         within = False
-        for part in arrange([[" ".join(cell.split()) for cell in row] for row in rows], headed):
+        parts = list(arrange([[" ".join(cell.split()) for cell in row] for row in rows], headed))
+        for part in respelled(parts) if headed is None else parts:
             if within and part.kind != "row":
                 self.write("\n", place(part))
             within = part.kind != "note"

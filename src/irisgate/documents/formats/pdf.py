@@ -126,17 +126,30 @@ def _recognised(pdf: Any, scans: Sequence[int]) -> list[Page | Unreadable]:
     def recognise(index: int) -> Page | Unreadable:
         try:
             if _picture(pdf, index, _GLANCE)[1] <= _SPECKS:
-                return Page([], 1)
+                return Page([], 1) if _shows_its_images(pdf, index) else Unreadable(_DAMAGED)
             ocr.program()
             return ocr.recognise(_picture(pdf, index, _DOTS_PER_INCH)[0])[0]
         except Unreadable as error:
             return error
+        except (pypdfium2.PdfiumError, ValueError):  # The page cannot be drawn.
+            return Unreadable(_DAMAGED)
 
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
     try:
         return list(pool.map(recognise, scans))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _shows_its_images(pdf: Any, index: int) -> bool:
+    """An image that cannot be decoded leaves a page as white as a blank one."""
+    with _LOCK, closing(pdf[index]) as page:
+        try:
+            for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]):
+                image.get_bitmap().close()
+        except pypdfium2.PdfiumError:
+            return False
+    return True
 
 
 def _picture(pdf: Any, index: int, dots_per_inch: int) -> tuple[bytes, float]:

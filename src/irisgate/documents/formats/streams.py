@@ -29,6 +29,7 @@ class Streams:
     """A file that only PDFium can open is not inspected."""
 
     def __init__(self, data: bytes) -> None:
+        self._whole: set[tuple[int, int]] = set()
         try:
             self._pdf = pikepdf.open(io.BytesIO(data), inherit_page_attributes=False)
             self._pages = list(self._pdf.pages)
@@ -40,7 +41,8 @@ class Streams:
             return Inspection()
         page = self._pages[index].obj
         try:
-            return Inspection(not all(map(_is_whole, _contents(page))) or _lost_contents(page), _entries(page))
+            whole = all(map(_is_whole, _contents(page))) and not _lost_contents(page) and self._has_whole_forms(page)
+            return Inspection(not whole, _entries(page))
         except (pikepdf.PdfError, zlib.error, RuntimeError):
             return Inspection(damaged=True)
 
@@ -57,6 +59,17 @@ class Streams:
         except (pikepdf.PdfError, TypeError, ValueError, RuntimeError):
             return True
         return not operators <= _OPERATORS or bool(self._pdf.get_warnings())
+
+    def _has_whole_forms(self, page: Any) -> bool:
+        """A page may draw its text through forms, which pages share. Each is unpacked once."""
+        resources = page.get("/Resources")
+        drawn = resources.get("/XObject") if isinstance(resources, pikepdf.Dictionary) else None
+        for _, form in drawn.items() if isinstance(drawn, pikepdf.Dictionary) else ():
+            if isinstance(form, pikepdf.Stream) and form.get("/Subtype") == "/Form" and form.objgen not in self._whole:
+                if not _is_whole(form):
+                    return False
+                self._whole.add(form.objgen)
+        return True
 
 
 def _contents(page: Any) -> list[Any]:

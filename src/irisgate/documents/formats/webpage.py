@@ -8,7 +8,7 @@ from lxml import etree
 from irisgate.documents.document import TooDeep
 from irisgate.documents.formats.office import Element, check_depth
 from irisgate.documents.formats.outline import Content, Outline, raised
-from irisgate.documents.tables import check_cells
+from irisgate.documents.tables import check_cells, check_merged
 
 _UNSEEN = {"title", "script", "style", "template", "noscript", "iframe", "datalist", "del", "s", "strike", "desc", "rp"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "caption"}
@@ -16,7 +16,7 @@ _BLOCKS = _HEADINGS | set(
     """address article aside blockquote body center dd details dialog div dl dt fieldset figcaption figure footer form
     header hr legend li main nav ol option p pre section summary table td th tr ul""".split()  # noqa: SIM905
 )
-_ZERO = re.compile(r"0*\.?0+(?:[a-z]*|%)")
+_ZERO = re.compile(r"(?=\.?0)0*+\.?0*+(?:[a-z]*|%)")
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*[.#][\w-]+")
 _PROPERTIES = {"display", "visibility", "text-decoration", "opacity", "font-size", "left", "top", "text-indent"}
 _PROPERTIES |= {"overflow", "height", "max-height"}
@@ -127,7 +127,7 @@ class _Page:
                 inner.walk(cell, shown)
                 across = range(column, column + min(max(_number(cell.get("colspan"), 1), 1), _MAX_COLUMNS))
                 down = grid[number : number + (_number(cell.get("rowspan"), 1) or len(rows))]
-                check_cells(covered := covered + len(across) * len(down))
+                check_merged(covered := covered + len(across) * len(down) - 1)
                 texts = dict.fromkeys(across, "".join(inner.pieces))
                 for cells in down:
                     cells.update(texts)

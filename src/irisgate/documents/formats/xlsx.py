@@ -12,7 +12,7 @@ from irisgate.documents.document import Unread
 from irisgate.documents.formats.cells import BUILT_IN, shown
 from irisgate.documents.formats.office import Element, Package, attribute, child, tag
 from irisgate.documents.formats.outline import Content, Outline
-from irisgate.documents.tables import Part, check_cells
+from irisgate.documents.tables import Part, check_cells, check_merged
 
 _ADDRESS = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
 _ESCAPE = re.compile(r"_x(00[0-9A-Fa-f]{2})_")
@@ -129,7 +129,7 @@ def _spread(sheet: _Sheet, columns: list[int]) -> None:
         if text := sheet.rows.get(top, {}).get(left):
             rows = numbers[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
             across = dict.fromkeys(columns[bisect_left(columns, left) : bisect_right(columns, right)], text)
-            check_cells(covered := covered + len(rows) * len(across))
+            check_merged(covered := covered + len(rows) * len(across))
             for row in rows:
                 sheet.rows[row].update(across)
 
