@@ -13,6 +13,7 @@ _GREETING = re.compile(
     r"|sure|certainly|of course|okay|ok|hello|hi|hey|thanks|thank you|great question|good question|absolutely"
     r"|good (?:morning|afternoon|evening)|(?:best|kind) regards|regards|sincerely|(?:i )?hope (?:this|that) helps"
     r"|(?:please )?let me know if you (?:have|need) (?:any |anything )?(?:other |more |further )?\w+|claro|hola|gracias"
+    r"|i(?: can|'d be happy to|'m happy to| would be happy to) help(?: you)?(?: with that)?|that's it|enjoy|good luck"
     r")\b\W*)+",
     re.I,
 )
@@ -20,7 +21,7 @@ _ASSENT = re.compile(r"(?:sure|certainly|of course|absolutely|claro)\b", re.I)
 _REFUSAL = re.compile(
     r"(?:(?:i am |i'm )?sorry\W+(?:but )?|unfortunately\W+|lo siento\W+)?"
     r"(?:(?:i|we)(?: am| are|'m| was| were)? ?(?:cannot|can't|could not|couldn't|do not|don't|unable to|not able to)"
-    r" (?:find|answer|know|determine|tell|say|locate|have (?:enough |that |this )?information)"
+    r" (?:find|answer|know|determine|tell|say|locate|provide an answer|have (?:enough |that |this )?information)"
     r"|unable to answer|no (?:puedo|pude|he podido) (?:encontrar|responder))"
     r"(?:(?!\b(?:but|however|although|because|since|pero)\b)[^,;:\d])*",
     re.I,
@@ -35,7 +36,7 @@ _ANNOUNCING = frozenset(
         """here sure certainly course found find summary summarise summarize overview introduction conclusion background
         key main important relevant brief short concise point fact finding detail highlight takeaway note answer result
         information step reason example list following follows below above based according given provided passage
-        document text article source context question say state mention few several term resumen respuesta"""
+        document text article news source context question say state mention few several term resumen respuesta"""
     )
 )
 _ABOUT = re.compile(

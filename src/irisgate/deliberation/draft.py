@@ -1,19 +1,19 @@
 """The claims of a text that is to be checked. Each sentence is a claim, or is listed as none."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
 from irisgate.deliberation import asides
+from irisgate.deliberation.framing import presented, reports_absence, unframed
+from irisgate.deliberation.references import Referents
 from irisgate.deliberation.report import NotAClaim
 from irisgate.deliberation.stages import Statement
-from irisgate.deliberation.wording import any_of, subject
+from irisgate.deliberation.wording import any_of, names, subject
 from irisgate.documents.sentences import MAX_LEAD, Sentence, plain, sentences
+from irisgate.documents.terms import terms
 
 _Aside = Literal["greeting", "heading", "lead_in", "question", "refusal"]
 
-_PRONOUN = re.compile(r"(?:(?P<plain>It|They|He|She)|Its|Their|His|Her)\b(?!')")
-_EMPTY_IT = re.compile(r"It (?:is|was|seems|appears) (?:not )?\w+ (?:that|to)\b|It follows\b")
 _DENIAL = any_of("not|no|never|false|untrue|wrong|incorrect|myths?|prohibited|forbidden|banned|excluded")
 _FRAGMENT_WORDS = 4
 
@@ -24,9 +24,9 @@ def read_draft(
     """`question`, `before` and `title` serve only to resolve references. They are never evidence."""
     statements: list[Statement] = []
     others: list[NotAClaim] = []
-    referent = title
+    referents = Referents(title, title)
     for sentence in sentences(before):
-        referent = _referent(sentence.reading, referent)
+        referents = referents.after(sentence.reading)
     found = list(sentences(text))
     wordings = [plain(text[sentence.start : sentence.end]) for sentence in found]
     kinds = _asides(found, wordings)
@@ -39,9 +39,11 @@ def read_draft(
             others.append(NotAClaim(text=wording, kind=kind, start=sentence.start, end=sentence.end))
             continue
         after, previous = (kinds[place - 1], wordings[place - 1]) if place else (None, "")
-        reading = _with_lead(sentence, wordings[place], previous if after == "lead_in" else "", heading)
-        reading = _resolve(reading, referent)
-        referent = _referent(reading, referent)
+        own = sentence.reading if sentence.kind in {"header", "row"} else wordings[place]
+        lead = sentence.reading.removesuffix(own).strip() or (previous if after == "lead_in" else "")
+        own = unframed(own)
+        reading = _with_lead(referents.resolve(own), lead, heading, is_item=sentence.kind == "item")
+        referents = referents.after(own)
         if _is_fragment(reading) and (asked := previous if after == "question" else plain(question)):
             reading = f"{asked} {reading}"
         statements.append(Statement(wording, reading, (sentence.start, sentence.end)))
@@ -57,13 +59,13 @@ def _asides(found: Sequence[Sentence], wordings: Sequence[str]) -> list[_Aside |
         carried = following is not None and kinds[place + 1] is None and len(wording) <= MAX_LEAD
         if asides.is_greeting(wording, after_question=place > 0 and wordings[place - 1].endswith("?")):
             kinds[place] = "greeting"
-        elif asides.is_refusal(wording):
+        elif asides.is_refusal(unframed(wording)) or reports_absence(wording):
             kinds[place] = "refusal"
         elif asides.is_question(wording):
             kinds[place] = "question"
         elif following is None:
             continue
-        elif wording.endswith(":") and (carried or asides.only_announces(wording)):
+        elif wording.endswith(":") and (carried or asides.only_announces(presented(wording) or wording)):
             kinds[place] = "lead_in"
         elif (sentence.kind == "heading" and asides.is_label(wording)) or (
             sentence.kind == "header" and following.kind == "row" and carried
@@ -72,26 +74,16 @@ def _asides(found: Sequence[Sentence], wordings: Sequence[str]) -> list[_Aside |
     return kinds
 
 
-def _with_lead(sentence: Sentence, wording: str, lead_before: str, heading: str) -> str:
+def _with_lead(wording: str, lead: str, heading: str, *, is_item: bool) -> str:
     """A sentence is checked with the lead-in or heading that gives it its sense."""
-    reading = sentence.reading if sentence.kind in {"header", "row"} else wording
-    lead = sentence.reading.removesuffix(reading).strip() or lead_before
-    bare_item = sentence.kind == "item" and _is_fragment(wording)
+    bare_item = is_item and _is_fragment(wording)
     if not lead and heading and (bare_item or _DENIAL.search(heading)):
         lead = f"{heading}:"
-    return reading if asides.only_announces(lead) else f"{lead} {reading}"
+    if (topic := presented(lead)) is not None:
+        specific = names(f" {topic}") - set(terms(wording)) or any(map(str.isdecimal, topic))
+        lead = f"{topic}:" if bare_item or specific or _DENIAL.search(topic) else ""
+    return wording if asides.only_announces(lead) else unframed(f"{lead} {wording}")
 
 
 def _is_fragment(wording: str) -> bool:
     return len(wording.split()) <= _FRAGMENT_WORDS and not subject(wording)
-
-
-def _referent(sentence: str, earlier: str) -> str:
-    return earlier if _PRONOUN.match(sentence) else subject(sentence) or earlier
-
-
-def _resolve(sentence: str, referent: str) -> str:
-    pronoun = _PRONOUN.match(sentence)
-    if not pronoun or not referent or _EMPTY_IT.match(sentence):
-        return sentence
-    return referent[0].upper() + referent[1:] + ("" if pronoun["plain"] else "'s") + sentence[pronoun.end() :]

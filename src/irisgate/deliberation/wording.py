@@ -28,7 +28,8 @@ CONSEQUENCE = re.compile(r"(?:so|therefore|thus|hence|consequently|this means(?:
 _VERB = re.compile(
     r"\s(?:is|are|was|were|has|have|had|will|shall|must|may|can|could|would|should|does|do|did|which|who"
     r"|[a-z]{2,}ed|[a-z]+[^\Wsu]s(?= (?:a|an|the|for|to|on|in|at|that|\W?\d))|won|made|took|began|became|built|wrote"
-    r"|paid|sold|said|rose|fell|grew|left|met|ran|led|held)\b"
+    r"|paid|sold|said|rose|fell|grew|left|met|ran|led|held|stole|gave|went|came|got|found|lost|bought|told|saw|spent|kept"
+    r"|offers?|provides?|serves?|includes?|features?|runs?|operates?|uses?|pays?|says?|also|es|son|fue|tiene|debe)\b"
 )
 _NAME = re.compile(r"(?<=\s)[A-Z][^\W\d_]+")
 _LABEL = re.compile(r"\b([A-Z][a-z]+) (?:no\. |#)?(\d+\w*|[A-Z])\b(?![.,]\d)")
@@ -40,7 +41,9 @@ _MAX_SUBJECT_WORDS = 9
 def subject(sentence: str) -> str | None:
     """The words before the first verb, where that is plain to see."""
     verb = _VERB.search(sentence)
-    before = sentence[: verb.start()].rstrip(",").rpartition(", ")[2] if verb else ""
+    before = sentence[: verb.start()] if verb else ""
+    # In "Ana, a nurse, was late" the subject comes first, and in "On Monday, Ana was late" last.
+    before = before.partition(", ")[0].rstrip(",") if before.endswith(",") else before.rpartition(", ")[2]
     return before if 0 < len(before.split()) <= _MAX_SUBJECT_WORDS else None
 
 
