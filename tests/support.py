@@ -110,3 +110,11 @@ def resident_processes(runtime_folder):
             if ours and b"resident.server" in (process / "cmdline").read_bytes():
                 found.append(int(process.name))
     return found
+
+
+def aides(home, **scripts):
+    """The configuration that gives each of these roles a script of its own."""
+    fill(home, {f"{role}.json": json.dumps(script) for role, script in scripts.items()})
+    roles = "".join(f'{role} = "own_{role}"\n' for role in scripts)
+    models = "".join(f'[models.own_{role}]\nprovider = "scripted"\nmodel = "{role}.json"\n' for role in scripts)
+    return f"[roles]\n{roles}{models}"

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import platformdirs
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -21,6 +21,7 @@ class ModelSpec(Frozen):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     quantise: bool = True
     multilingual: bool = False
+    chat: bool = False
 
 
 _DEFAULT_MODELS = {
@@ -30,6 +31,31 @@ _DEFAULT_MODELS = {
     "generator": ModelSpec(
         model="HuggingFaceTB/SmolLM2-1.7B-Instruct", revision="31b70e2e869a7173562077fd711b654946d38674"
     ),
+    "large_judge": ModelSpec(
+        model="MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+        revision="b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7",
+    ),
+    "multilingual_judge": ModelSpec(
+        model="MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+        revision="b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+        multilingual=True,
+    ),
+    "embedder": ModelSpec(
+        model="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    ),
+    "reader": ModelSpec(model="deepset/roberta-base-squad2", revision="adc3b06f79f797d1c575d5479d6f5efe54a9e3b4"),
+    "ranker": ModelSpec(
+        model="cross-encoder/ms-marco-MiniLM-L6-v2", revision="233902d25c440f23af6f7d6e94d2946bac0bee0a"
+    ),
+}
+Aide = Literal["second_opinion", "multilingual", "retriever", "reader", "ranker", "critic"]
+_DEFAULT_AIDES: dict[Aide, str] = {
+    "second_opinion": "large_judge",
+    "multilingual": "multilingual_judge",
+    "retriever": "embedder",
+    "reader": "reader",
+    "ranker": "ranker",
 }
 
 
@@ -48,6 +74,7 @@ class Roles(Frozen):
         default=(
             Producer(position="Keep to the words of the passages."),
             Producer(position="Include any condition or exception."),
+            Producer(position="Bring together all that the passages say on it."),
         ),
     )
     verifier: str = "judge"
@@ -55,6 +82,13 @@ class Roles(Frozen):
     consolidator: str = "generator"
     slot_1: str = "generator"
     slot_2: str = "generator"
+    # The aides. `false` does without one, and `Config.aide` says what happens to one that is not set.
+    second_opinion: str | Literal[False] | None = None
+    multilingual: str | Literal[False] | None = None
+    retriever: str | Literal[False] | None = None
+    reader: str | Literal[False] | None = None
+    ranker: str | Literal[False] | None = None
+    critic: str | Literal[False] | None = None
 
 
 class Profile(Frozen):
@@ -65,12 +99,21 @@ class Profile(Frozen):
     seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
 
 
+class Budget(Frozen):
+    """A run that has spent one of these climbs no further. The rung that it is on is always finished."""
+
+    calls: int = Field(default=200, ge=1)
+    tokens: int = Field(default=50_000, ge=1)
+    seconds: float = Field(default=300, gt=0, allow_inf_nan=False)
+
+
 class DeliberationPolicy(Frozen):
     """What a conclusion needs in order to be released."""
 
     threshold: float = Field(default=0.5, gt=0, le=1)
     effort: Literal["auto", "quick", "standard", "deep"] = "auto"
     glossary: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    budget: Budget = Budget()
 
 
 class ActionPolicy(Frozen):
@@ -118,14 +161,36 @@ class Config(Frozen):
     def _check_names(self) -> Self:
         roles = self.roles
         producers = [producer.model for producer in roles.producers]
-        for name in (*producers, roles.verifier, roles.adversary, roles.consolidator, roles.slot_1, roles.slot_2):
+        aides = [name for aide in get_args(Aide) if (name := getattr(roles, aide))]
+        others = roles.verifier, roles.adversary, roles.consolidator, roles.slot_1, roles.slot_2
+        for name in (*producers, *others, *aides):
             if name not in self.models:
                 raise ValueError(f"a role names the model '{name}', but there is no [models.{name}]")
         if self.profile is not None and self.profile not in self.profiles:
             raise ValueError(f"profile is '{self.profile}', but there is no [profiles.{self.profile}]")
-        if self.models[roles.verifier].model in {self.models[name].model for name in producers}:
+        judges = {
+            self.models[name].model for name in (roles.verifier, roles.second_opinion, roles.multilingual) if name
+        }
+        if judges & {self.models[name].model for name in producers}:
             raise ValueError("the verifier must be a different model from the producers")
         return self
+
+    def aide(self, role: Aide) -> str | None:
+        """The entry of `models` that plays a role which the gate can do without.
+
+        The default aides come with the default verifier only. A set-up that names its own may be offline, and must not
+        start downloads that it never asked for.
+        """
+        chosen: str | Literal[False] | None = getattr(self.roles, role)
+        if chosen is not None or not self.is_default(self.roles.verifier, "judge"):
+            return chosen or None
+        if role == "critic":
+            return self.roles.producers[0].model
+        return name if self.is_default(name := _DEFAULT_AIDES[role], name) else None
+
+    def is_default(self, name: str, default: str) -> bool:
+        """Whether the entry `name` is the model that the entry `default` is unless it is set."""
+        return self.models[name].model == _DEFAULT_MODELS[default].model
 
     @property
     def limits(self) -> Profile:

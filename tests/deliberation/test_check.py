@@ -95,7 +95,10 @@ def test_an_open_minor_objection_is_a_reservation(iris, claim, source, kind):
 
 
 def test_an_inference_is_never_shown_as_verified(make_iris):
-    scores = [{"evidence": "Ana is a member. Members vote.", "claim": "Ana votes", "supported": 0.95}]
+    scores = [
+        {"claim": "So Ana"},
+        {"evidence": "Ana is a member. Members vote.", "claim": "Ana votes", "supported": 0.95},
+    ]
     sources = [text("Ana is a member.", "list", reliability=0.7), text("Members vote.", "rules")]
     report = make_iris(scores=scores).check("Ana is a member. Members vote. So Ana votes.", sources)
     drawn = report.claims[2]
@@ -136,11 +139,11 @@ def test_an_english_judge_releases_nothing_in_another_language(iris):
 
 
 def test_neither_order_nor_copies_of_sources_change_the_result(make_iris):
-    iris = make_iris(scores=[{"evidence": "950", "supported": 0.7}])
+    iris = make_iris(scores=[{"evidence": "950", "supported": 0.65}])
     lease, other = text(LEASE), text("The rent was paid late.", "letter")
     reports = [iris.check("The rent is 950 euros.", s) for s in ([lease, other], [other, lease], [lease, other, lease])]
     assert {(r.conclusion.status, r.conclusion.credibility, len(r.claims[0].evidence)) for r in reports} == {
-        ("supported_with_reservations", 0.665, 1)
+        ("supported_with_reservations", 0.65, 1)
     }
 
 

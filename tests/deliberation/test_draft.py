@@ -42,6 +42,23 @@ from irisgate.deliberation.draft import read_draft
         ("I could not find the rent and the deposit.", [], ["refusal"]),
         ("Are pets allowed? Of course!", ["Are pets allowed? Of course!"], ["question"]),
         ("The landlord is bankrupt\nany questions?", ["The landlord is bankrupt any questions?"], []),
+        ("However, according to passage 2, the rent is due [1].", ["The rent is due."], []),
+        ("According to the agent, the rent is due.", ["According to the agent, the rent is due."], []),
+        ("Here's a summary in 80 words:\n\nThe rent is due.", ["The rent is due."], ["lead_in"]),
+        ("Here is an overview of Plan B:\n- The fee is due.", ["Plan B: The fee is due."], ["lead_in"]),
+        (
+            "Here is a list of what is banned:\n- Dogs bark all day.",
+            ["what is banned: Dogs bark all day."],
+            ["lead_in"],
+        ),
+        ("The passages do not mention a lift.", [], ["refusal"]),
+        ("The text does not say so, but pets are banned.", ["The text does not say so, but pets are banned."], []),
+        (
+            "Ana Ruiz, a nurse, was late. The bus was full. In May, she left.",
+            ["Ana Ruiz, a nurse, was late.", "The bus was full.", "In May, Ana Ruiz left."],
+            [],
+        ),
+        ("Some guests were late. They left.", ["Some guests were late.", "They left."], []),
         ("Hello Ana,\n\nThe rent is \x1b[1mdue\x1b[0m &amp; late.", ["The rent is due & late."], ["greeting"]),
     ],
 )

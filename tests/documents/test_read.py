@@ -8,7 +8,6 @@ from support import fill, pdf
 from irisgate import Source, UsageError
 from irisgate.documents import read
 from irisgate.documents.material import Material
-from irisgate.documents.numbers import unstated
 from irisgate.documents.read import read_file, read_sources
 from irisgate.documents.text import decode
 
@@ -97,19 +96,3 @@ def test_a_text_without_breaks_is_split_and_nothing_is_cut(tmp_path):
     assert max(len(passage.quote) for passage in found) <= 600
     assert all(passage.quote in content for passage in found)
     assert "".join(passage.quote for passage in found).replace(" ", "") == content.replace(" ", "")
-
-
-@pytest.mark.parametrize(
-    ("claim", "evidence", "lacking"),
-    [
-        ("$4,200,000", "$4.2 million", []),
-        ("1500.5 euros", "1.500,50 euros", []),
-        ("1900 euros", "1 900 euros", []),
-        ("24 months", "twenty-four months", []),
-        ("more than 20", "25", []),
-        ("590 euros", "950 euros", ["590"]),
-        ("in 2019 and 2020", "in 2019", ["2020"]),
-    ],
-)
-def test_figures_are_compared_by_value(claim, evidence, lacking):
-    assert unstated(claim, evidence) == lacking

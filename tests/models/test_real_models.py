@@ -62,9 +62,10 @@ def test_the_python_example_in_the_manual(real, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("irisgate.Iris", lambda: real, raising=False)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/commands.md").read_text(encoding="utf-8"), re.S)[1], {})
-    checked, answered, _ = capsys.readouterr().out.splitlines()
+    checked, answered, extracted, _ = capsys.readouterr().out.splitlines()
     assert checked.startswith("True The monthly rent is 950 euros")
     assert "landlord" in answered
+    assert not extracted.startswith("None")
     assert {"data/rent.csv", "data/meter.csv"} <= texts(tmp_path / "examples/workspace").keys()
 
 

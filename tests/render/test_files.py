@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from rich.console import Console
 from support import LEASE, PETS, claims, fill, text
 
 from irisgate.deliberation.report import Report
@@ -16,6 +17,7 @@ from irisgate.interfaces.cli.reports import check_path, save
 from irisgate.render.excerpts import ALL_CONTEXT, CONTEXT, Excerpts
 from irisgate.render.files import report_html, report_markdown
 from irisgate.render.page import Page
+from irisgate.render.report import render_report
 
 CLAIM = "The tenant pays for electricity."
 SCORES = [PETS, {"claim": "zebra", "fail": "timeout"}, {"evidence": "rent", "claim": "Rent costs", "supported": 0.6}]
@@ -135,6 +137,17 @@ def test_context_is_never_of_another_place_nor_half_a_figure(source, start, arou
 def test_a_quote_from_a_scan_says_so():
     assert all("read from a scan" in page for page in both(*made(quotes=[{"ocr": True}])))
     assert not any("read from a scan" in page for page in both(*made()))
+
+
+def test_working_old_values_and_budgets_are_shown_everywhere(capsys):
+    old = {"quote": "It was 900.", "supports_claim": False, "superseded": True}
+    report, *texts = made(quotes=[{}, old], working="2 times 950 is 1900.")
+    audit = report.audit.model_copy(update={"effort": "deep", "budget_spent": "seconds"})
+    report = report.model_copy(update={"audit": audit})
+    Console(width=200).print(*render_report(report))
+    for shown in (*both(report, *texts), capsys.readouterr().out):
+        assert all(part in shown for part in ("2 times 950 is 1900.", "It was 900.", "deep", "stopped it (seconds)"))
+        assert re.search("superseded|no longer holds", shown)
 
 
 def test_a_score_is_never_rounded_across_the_threshold():

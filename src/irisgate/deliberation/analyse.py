@@ -47,7 +47,12 @@ def unscored(place: int, verified: Verified, sources: Sequence[SourceRecord]) ->
         evidence=(
             *(_evidence(passage, sources, supports=True) for passage in verified.supporting),
             *(_evidence(passage, sources, supports=False) for passage in verified.opposing),
+            *(
+                _evidence(p, sources, supports=False).model_copy(update={"superseded": True})
+                for p in verified.superseded
+            ),
         ),
+        working=verified.working or None,
         premises=tuple(_claim_id(premise) for premise in verified.premises),
         checked_as=None if words(statement.reading) == words(statement.text) else statement.reading,
         start=start,
@@ -76,8 +81,8 @@ def _evidence(passage: Passage, sources: Sequence[SourceRecord], *, supports: bo
 
 def _weigh(attack: Attack, sources: Sequence[SourceRecord]) -> Objection:
     alone, together = attack.alone, attack.together
-    # A contradiction that comes without scores is one that the verifier has already confirmed.
-    refuted = attack.kind == "contradiction" and (alone is None or alone.contradicted >= _SURE)
+    # A contradiction that comes without scores is one that has already been confirmed.
+    refuted = attack.kind == "contradiction" and alone is None
     major = refuted or (together is not None and together.contradicted >= _SURE)
     withstood = together is not None and together.supported >= _SURE and alone is not None and alone.contradicted < 0.5
     return Objection(

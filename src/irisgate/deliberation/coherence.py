@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 
+from irisgate.deliberation.judging import SURE, Unfinished, consult, judge
 from irisgate.deliberation.lock import Findings
 from irisgate.deliberation.report import Claim, ConcludingSentence
-from irisgate.deliberation.verify import SURE
 from irisgate.deliberation.wording import overlap, topic
 from irisgate.documents.document import Passage
 from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import VERIFIER
-from irisgate.workers.worker import Failure
+from irisgate.workers.registry import SECOND_OPINION
 
 _RIVALS = 3
 
 
-def find(sentences: Sequence[ConcludingSentence], claims: Sequence[Claim], work: Coordinator) -> Findings | Failure:
+def find(sentences: Sequence[ConcludingSentence], claims: Sequence[Claim], work: Coordinator) -> Findings:
     """Claims on one topic are held against each other, and each reworded sentence against its claims."""
     stated = {claim.claim_id: claim.statement for claim in claims}
     said = {claim.claim_id: claim.checked_as or claim.statement for claim in claims if claim.verdict == "supported"}
@@ -35,12 +34,12 @@ def find(sentences: Sequence[ConcludingSentence], claims: Sequence[Claim], work:
         if name in said and sentence.text != stated[name]
     ]
     pairs = [pair for both in rivals.values() for pair in both] + [pair for _, pair in reworded]
-    judged = work.judge(VERIFIER, work.config.roles.verifier, pairs)
-    if isinstance(judged, Failure):
-        return judged
+    judged = judge(work, pairs)
     if None in judged.values():
-        return Failure(kind="provider_error", message="two statements were too long for the judge to compare")
-    denied = {pair for pair, scores in judged.items() if scores and scores.contradicted >= SURE}
+        raise Unfinished("two statements were too long for the judge to compare")
+    accused = [pair for pair, scores in judged.items() if scores and scores.contradicted >= SURE]
+    judged = {**judged, **consult(work, SECOND_OPINION, "second_opinion", accused)}
+    denied = {pair for pair, scores in judged.items() if scores is None or scores.contradicted >= SURE}
     return Findings(
         incompatible=tuple(names for names, both in rivals.items() if denied.issuperset(both)),
         opposed=tuple(name for name, pair in reworded if pair in denied),

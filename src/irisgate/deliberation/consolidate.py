@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
+from irisgate.deliberation.figures import unmet
+from irisgate.deliberation.judging import SURE, Unfinished, judge
 from irisgate.deliberation.report import Claim, ConcludingSentence
-from irisgate.deliberation.verify import SURE
-from irisgate.documents.numbers import unstated
 from irisgate.documents.terms import terms
 from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import CONSOLIDATOR, VERIFIER, ConsolidatorInput, ConsolidatorOutput
+from irisgate.workers.registry import CONSOLIDATOR, ConsolidatorInput, ConsolidatorOutput
 from irisgate.workers.schemas import array, record, text
 from irisgate.workers.worker import Failure, Task
 
@@ -31,7 +31,7 @@ def without_repeats(claims: Sequence[Claim]) -> list[Claim]:
 
 def consolidate(question: str, claims: Sequence[Claim], work: Coordinator) -> tuple[ConcludingSentence, ...]:
     """A model's wording is used only if it is verified to say what the claims say, no more and no less."""
-    if len(claims) == 1 or any(claim.classification == "challenged" for claim in claims):
+    if len(claims) == 1 or any(c.classification == "challenged" or "reader" in c.producers for c in claims):
         return as_written(claims)
     numbers = list(range(1, len(claims) + 1))
     listed = "\n".join(f"[{number}] {claim.statement}" for number, claim in zip(numbers, claims, strict=True))
@@ -54,11 +54,13 @@ def consolidate(question: str, claims: Sequence[Claim], work: Coordinator) -> tu
         Pair(evidence=" ".join(c.statement for c in its), claim=s.text) for s, its in zip(sentences, cited, strict=True)
     ]
     if any(claim not in [c for its in cited for c in its] for claim in claims) or any(
-        unstated(p.claim, p.evidence) for p in pairs
+        unmet(p.claim, p.evidence) for p in pairs
     ):
         return as_written(claims)
-    judged = work.judge(VERIFIER, work.config.roles.verifier, pairs)
-    faithful = not isinstance(judged, Failure) and all(s and s.supported >= SURE for s in judged.values())
+    try:
+        faithful = all(scores and scores.supported >= SURE for scores in judge(work, pairs).values())
+    except Unfinished:
+        faithful = False
     return sentences if faithful else as_written(claims)
 
 

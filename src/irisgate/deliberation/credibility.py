@@ -16,11 +16,12 @@ from collections.abc import Iterable, Sequence
 from irisgate.deliberation.report import Claim, Objection, Terms
 
 MINOR_OBJECTION = 0.95
+_OF_SUPPORT = {"weak_evidence", "unsupported_claim"}
 WITHOUT_RESERVATIONS = 0.8
 
 
 def terms_of(support: float, reliability: float, objections: Iterable[Objection]) -> Terms:
-    factor = math.prod(0 if o.severity == "major" else MINOR_OBJECTION for o in objections if not o.answered)
+    factor = math.prod(map(_cost, objections))
     lowest = min(support, reliability, factor)
     return Terms(
         support=support,
@@ -37,6 +38,13 @@ def score(terms: Terms) -> float:
 def weakest(claims: Sequence[Claim]) -> Claim | None:
     """The claim that sets a conclusion's credibility."""
     return min(claims, key=lambda claim: claim.confidence or 0.0, default=None)
+
+
+def _cost(objection: Objection) -> float:
+    """That evidence is weak or missing is what the support says already, so it is not counted twice."""
+    if objection.answered:
+        return 1
+    return 0 if objection.severity == "major" else 1 if objection.kind in _OF_SUPPORT else MINOR_OBJECTION
 
 
 def _floor(value: float) -> float:

@@ -29,6 +29,7 @@ _EVERY = re.compile(
 _NEGATION = re.compile(r"\b(?:not|never|except|but|salvo|excepto|nunca|almost|nearly|casi)\b|n['’]t\b")
 _LIMIT_WORDS = """between above below over under least most more less fewer greater higher lower up exceeded within
     entre mas menos superior inferior encima debajo tuvieron fueron tienen"""
+_TWELVE_HOUR = re.compile(r"\d ?[ap]\.?m\b", re.I)
 _CLAUSE_END = re.compile(r"[.;!?]\s|\n")
 
 
@@ -66,6 +67,18 @@ def aligned(claim: str, evidence: str) -> str:
             best = max(equal, key=lambda other: len(role & _role(other, evidence)))
             claim = claim[: quantity.start] + best.text + claim[quantity.end :]
     return claim
+
+
+def on_the_claims_clock(evidence: str, claim: str) -> str:
+    """The evidence with its 24-hour times in am and pm, if the claim has its own so."""
+    if not _TWELVE_HOUR.search(claim):
+        return evidence
+    for quantity in reversed(quantities(evidence)):
+        if quantity.kind == "time" and not _TWELVE_HOUR.search(quantity.text):
+            clocks = [divmod(int(end.values[0]), 60) for end in ends(quantity)]
+            said = " to ".join(f"{hour % 12 or 12}:{minute:02} {'ap'[hour % 24 // 12]}m" for hour, minute in clocks)
+            evidence = evidence[: quantity.start] + said + evidence[quantity.end :]
+    return evidence
 
 
 def settle_range(claim: str, evidence: str) -> bool | None:

@@ -21,14 +21,16 @@ _OPENING = re.compile(
     rf"(?:(?:{_CONNECTIVE}),|(?:please )?note(?::| that)|it(?: is|'s) (?:important to note|worth noting) that"
     rf"|(?:based (?:solely )?on|according to|as (?:stated|mentioned|noted|described) in|in|from) {_SOURCE}[,:]"
     rf"|{_SOURCE}(?: also)? (?:states?|says?|mentions?|notes?|explains?|reports?|indicates?|shows?) that"
+    r"|afterwards,|(?:sure, |certainly, )?here are(?: some| a few| the)?(?= .*: )"
     rf"|(?:passages?|sources?|documents?|step) \d{{1,2}}:|the (?:\w+ )?answer(?: to (?:the|your) question)? is:"
     rf"|(?:según|de acuerdo con) {_FUENTE},)\s+(?=\S)",
     re.I,
 )
 _CITATION = re.compile(
-    rf" ?(?:[(\[](?:(?:see|from|source:|(?:as )?(?:mentioned|stated) in) )?(?:passage|source|document)s? [\d, &and]{{1,20}}[)\]]"
+    rf" ?(?:[(\[](?:(?:see|from|source:|(?:as )?(?:mentioned|stated) in) )?"
+    rf"(?:passage|source|document)s? [\d, &and]{{1,20}}[)\]]"
     rf"|\[\d{{1,3}}(?:, ?\d{{1,3}}){{0,9}}\]"
-    rf"|,? (?:based on|according to|as (?:stated|mentioned|noted|described) in) {_SOURCE}(?=[.:]?$))",
+    rf"|,? (?:based on|according to|(?:as )?(?:stated|mentioned|noted|described) in) {_SOURCE}(?=[.:]?$|: ))",
     re.I,
 )
 _LENGTH = re.compile(r",? (?:in|within|of|under) (?:about |under |less than )?\d+ words(?: or (?:less|fewer))?", re.I)
@@ -37,7 +39,8 @@ _PRESENTING = re.compile(
     r" (?:(?:a|an|the|some|my|your) )?(?:[\w-]+ ){0,2}?"
     r"(?:(?:summary|overview|answer|steps|instructions|guide|history|list|breakdown|description|tips|ways)\b"
     r"(?: (?:of|to|on|for|about|from))?|(?=how (?:to|you can)\b))(?P<topic>.*?)[:.]?"
-    r"|(?P<task>to [^,]+), (?:you can )?follow(?: these| the following| the)(?: \w+)? (?:steps|instructions)(?: below)?:",
+    r"|(?P<task>to [^,]+), (?:you can )?follow(?: these| the following| the)(?: \w+)?"
+    r" (?:steps|instructions)(?: below)?:",
     re.I,
 )
 _ABSENCE = re.compile(

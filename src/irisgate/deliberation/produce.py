@@ -1,75 +1,87 @@
-"""The producers. Each reads the same passages from its own position, and sees nothing that another wrote."""
+"""The producers. Each reads the same passages from its own position, and sees nothing that another wrote.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+The reader is one more: it writes nothing, and offers the sentence in which it found an answer.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from irisgate.deliberation.evidence import fitting
+from irisgate.deliberation.evidence import Group, fitting, listed
+from irisgate.deliberation.ladder import Rung
+from irisgate.deliberation.questions import in_spanish, is_closed, parts, tidy
+from irisgate.deliberation.reading import CHARACTERS, PASSAGES, Reading, candidates, read
+from irisgate.deliberation.scope import Scope
 from irisgate.deliberation.stages import Statement
-from irisgate.documents.document import Passage
-from irisgate.documents.material import Material
-from irisgate.documents.terms import terms, words
+from irisgate.deliberation.support import within_reach
+from irisgate.documents.terms import words
 from irisgate.workers.coordinator import Coordinator
 from irisgate.workers.registry import PRODUCER, ProducerInput, ProducerOutput
 from irisgate.workers.schemas import Schema, array, record, text
 from irisgate.workers.worker import Failure, Task
 
-_CHARACTERS = 1600
-_HITS = 8
-_PASSAGES = 30
 _CLAIMS = 2
 
 
 @dataclass(frozen=True)
 class Production:
-    """Equal claims are merged. Who agreed is recorded, and counts for nothing."""
+    """Equal claims are merged. Who agreed is recorded, and counts for nothing.
+
+    `readings` has an entry for each question that was put. `silent` says that no producer that was asked finished.
+    """
 
     statements: tuple[Statement, ...]
+    readings: dict[str, list[Reading]]
     missing: tuple[str, ...]
     lost: dict[str, Failure]
+    silent: bool
 
 
-def produce(question: str, material: Material, work: Coordinator) -> Production:
-    passages = _passages(question, material)
-    if not passages:
-        return Production((), (), {})
-    listed = _listed(passages)
-    tasks = [
-        Task(
-            f"producer_{number}",
-            producer.model,
-            ProducerInput(passages=listed, question=question, position=producer.position),
-            partial(_check, len(passages)),
-            _schema(len(passages)),
+@dataclass
+class Producers:
+    """They are not asked again on a higher rung, unless they have other passages to read there."""
+
+    question: str
+    scope: Scope
+    work: Coordinator
+    _replies: dict[tuple[str, Group, str], ProducerOutput | Failure] = field(default_factory=dict)
+
+    def produce(self, rung: Rung, count: int | None) -> Production:
+        """`count` of the configured producers write, or all."""
+        readings = {}
+        for question in parts(self.question) if rung.deep else [self.question]:
+            passages = candidates(question, self.scope, self.work, rung)
+            found = [] if is_closed(question) else read(question, passages, self.scope, self.work, rung)
+            readings[question] = found
+            promising = sorted((r for r in found if within_reach(r.found, r.fit)), key=lambda r: -r.found)
+            if passages and (promising or not found or rung.deep):
+                quoted = [passage for reading in promising for passage in reading.quoted]
+                self._ask(question, fitting([*quoted, *passages], CHARACTERS, PASSAGES), count)
+        replies = [(q, name, reply) for (q, _, name), reply in self._replies.items() if q in readings]
+        outputs = [(q, name, reply) for q, name, reply in replies if not isinstance(reply, Failure)]
+        return Production(
+            statements=(*_merge(outputs), *_quotations(readings)),
+            readings=readings,
+            missing=tuple(dict.fromkeys(filter(None, (output.missing.strip() for _, _, output in outputs)))),
+            lost={name: reply for _, name, reply in replies if isinstance(reply, Failure)},
+            silent=bool(replies) and not outputs,
         )
-        for number, producer in enumerate(work.config.roles.producers, 1)
-    ]
-    results = dict(zip((task.name for task in tasks), work.spawn(PRODUCER, tasks), strict=True))
-    outputs = {name: result for name, result in results.items() if not isinstance(result, Failure)}
-    return Production(
-        statements=_merge(outputs),
-        missing=tuple(dict.fromkeys(output.missing.strip() for output in outputs.values() if output.missing.strip())),
-        lost={name: result for name, result in results.items() if isinstance(result, Failure)},
-    )
 
-
-def _passages(question: str, material: Material) -> tuple[Passage, ...]:
-    """The best passages and their neighbours. Short material is read whole, since it may use other words."""
-    hits = material.search(terms(question), _HITS)
-    beside = [material.near(hit, offset) for hit in hits[:2] for offset in (1, -1)]
-    rest = material.passages[:_PASSAGES] if not hits or len(material.passages) <= _PASSAGES else []
-    found = [passage for passage in [*hits[:3], *beside, *hits[3:], *rest] if passage]
-    return fitting([passage for passage in found if not passage.is_heading] or found, _CHARACTERS, _PASSAGES)
-
-
-def _listed(passages: Sequence[Passage]) -> str:
-    lines, above = [], ("", "")
-    for number, passage in enumerate(passages, 1):
-        setting = (passage.title, passage.heading)
-        lines += [f"# {part}" for part in dict.fromkeys(setting) if part and part not in above]
-        lines.append(f"[{number}] {passage.reading}")
-        above = setting
-    return "\n".join(lines)
+    def _ask(self, question: str, passages: Group, count: int | None) -> None:
+        tasks = [
+            Task(
+                f"producer_{number}",
+                producer.model,
+                ProducerInput(passages=listed(passages), question=question, position=producer.position),
+                partial(_check, len(passages)),
+                _schema(len(passages)),
+                prompt=int(in_spanish(question)),
+            )
+            for number, producer in enumerate(self.work.config.roles.producers[:count], 1)
+            if (question, passages, f"producer_{number}") not in self._replies
+        ]
+        for task, reply in zip(tasks, self.work.spawn(PRODUCER, tasks), strict=True):
+            self._replies[question, passages, task.name] = reply
 
 
 def _schema(passages: int) -> Schema:
@@ -86,15 +98,23 @@ def _check(passages: int, output: ProducerOutput) -> Failure | None:
     return None
 
 
-def _merge(outputs: dict[str, ProducerOutput]) -> tuple[Statement, ...]:
+def _merge(outputs: Sequence[tuple[str, str, ProducerOutput]]) -> tuple[Statement, ...]:
     merged: dict[tuple[str, ...], Statement] = {}
-    for name, output in outputs.items():
+    for question, name, output in outputs:
         for claim in output.claims:
             wording = " ".join(claim.statement.split())
-            key = tuple(words(wording))
-            known = merged.get(key, Statement(wording, wording))
+            key = (question, *words(wording))
+            known = merged.get(key, Statement(wording, wording, question=question))
             producers, answers = (*known.producers, name), (*known.answers, output.answer)
             merged[key] = replace(
                 known, producers=tuple(dict.fromkeys(producers)), answers=tuple(dict.fromkeys(answers))
             )
     return tuple(merged.values())
+
+
+def _quotations(readings: dict[str, list[Reading]]) -> Iterator[Statement]:
+    for question, found in readings.items():
+        for reading in found:
+            if reading.quoted and within_reach(reading.found, reading.fit):
+                wording, answered = " ".join(p.reading for p in reading.quoted), f"{tidy(question)} {reading.answer}"
+                yield Statement(wording, answered, None, ("reader",), (reading.answer,), question, reading.quoted)

@@ -7,9 +7,12 @@ from irisgate.deliberation.wording import subject
 
 _PRONOUN = re.compile(r"(?:(?P<plain>It|They|He|She|Él|Ella|Ellos|Ellas)|Its|Their|His|Her)\b(?!')")
 _EMPTY_IT = re.compile(r"It (?:is|was|seems|appears) (?:\w+ ){1,2}(?:that|to)\b|It follows\b")
-_OPENER = re.compile(r"(?:In|On|At|By|After|Before|During|From|Since|Despite|Following) [^,]{1,60}, (?=(?:he|she|it)\b)")
+_OPENER = re.compile(
+    r"(?:In|On|At|By|After|Before|During|From|Since|Despite|Following) [^,]{1,60}, (?=(?:he|she|it)\b)"
+)
 _NO_REFERENT = re.compile(
-    r"(?:this|that|these|those|there|here|one|some|another|other|if|when|while|to|we|i|you)\b|.*[:$€£\"]", re.I
+    r"(?:this|that|these|those|there|here|one|some|another|other|if|when|while|to|with|for|as|by|in|on|at|we|i|you)\b|.*[:$€£\"]",
+    re.I,
 )
 _NAME = re.compile(r"(?!The |An? )(?:[A-Z][\w.'-]* ?)+")
 _MAX_WORDS = 6

@@ -35,7 +35,10 @@ LockCode = Literal[
 
 
 class Evidence(Frozen):
-    """`start` and `end` cut the quote from its source's text. `ocr` marks one that was read from a picture."""
+    """`start` and `end` cut the quote from its source's text. `ocr` marks one that was read from a picture.
+
+    A `superseded` quote is one that a later source replaces.
+    """
 
     source_id: str
     retrieved_at: str
@@ -45,6 +48,7 @@ class Evidence(Frozen):
     start: int | None = None
     end: int | None = None
     ocr: bool = False
+    superseded: bool = False
 
 
 class Objection(Frozen):
@@ -65,7 +69,10 @@ class Terms(Frozen):
 
 
 class Claim(Frozen):
-    """`start` and `end` are offsets in the draft. `checked_as` is the wording that was judged, where that differs."""
+    """`start` and `end` are offsets in the draft. `checked_as` is the wording that was judged, where that differs.
+
+    `working` says what code calculated or compared.
+    """
 
     claim_id: str
     statement: str
@@ -82,6 +89,7 @@ class Claim(Frozen):
     producers: tuple[str, ...] = ()
     answers_question: bool | None = None
     short_answer: str | None = None
+    working: str | None = None
 
 
 class NotAClaim(Frozen):
@@ -123,12 +131,17 @@ class SourceRecord(Frozen):
 
 
 class Audit(Frozen):
-    """`scripted` says that a script stood in for a model, so that the result says nothing about the documents."""
+    """`scripted` says that a script stood in for a model, so that the result says nothing about the documents.
+
+    `effort` is the highest rung that was reached, and `budget_spent` the budget that kept the run from the next.
+    """
 
     verification_completed: bool
     adversarial_challenge_completed: bool
     coherence_lock_passed: bool
     threshold: float = 0.5
+    effort: Literal["quick", "standard", "deep"] | None = None
+    budget_spent: str | None = None
     unread_allowed: bool = False
     scripted: bool = False
     models: dict[str, ModelInfo] = Field(default_factory=dict)

@@ -3,24 +3,39 @@
 from dataclasses import dataclass
 
 from irisgate.deliberation.report import ObjectionKind, Verdict
+from irisgate.deliberation.support import Signals
 from irisgate.documents.document import Passage
 from irisgate.models.protocols import Scores
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim as it was made. `reading` stands on its own: its pronoun is resolved and its lead-in is in front."""
+    """A claim as it was made. `reading` stands on its own: its pronoun is resolved and its lead-in is in front.
+
+    A statement that only repeats the passages in `quoted` has its question and its answer as its reading.
+    """
 
     text: str
     reading: str
     span: tuple[int, int] | None = None
     producers: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
+    question: str = ""
+    quoted: tuple[Passage, ...] = ()
+
+    @property
+    def matter(self) -> str:
+        """What it is about."""
+        return self.question if self.quoted else self.reading
 
 
 @dataclass(frozen=True)
 class Verified:
-    """A statement with the verifier's findings. `premises` are the places of other claims from which it follows."""
+    """A statement with the verifier's findings. `premises` are the places of other claims from which it follows.
+
+    `superseded` passages were replaced by a later source. `working` says what code calculated. `unsure` marks a claim
+    whose verdict the next rung may change.
+    """
 
     statement: Statement
     verdict: Verdict
@@ -29,6 +44,10 @@ class Verified:
     opposing: tuple[Passage, ...] = ()
     premises: tuple[int, ...] = ()
     gap: str = ""
+    superseded: tuple[Passage, ...] = ()
+    working: str = ""
+    signals: Signals | None = None
+    unsure: bool = False
 
 
 @dataclass(frozen=True)

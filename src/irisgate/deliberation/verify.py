@@ -1,107 +1,118 @@
-"""The verifier. It sees only a claim's words, and looks for the evidence itself, in all the material."""
+"""The verifier. It sees only a claim's words, and looks for the evidence itself, in all the material.
 
-from collections.abc import Mapping, Sequence
+the best passage -> passages together -> the next ones -> passages by meaning -> second opinion -> inference
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from irisgate.deliberation.evidence import Group, groups, pair
+from irisgate.deliberation.evidence import Group
+from irisgate.deliberation.figures import unmet
+from irisgate.deliberation.hearing import Hearing, Trial
+from irisgate.deliberation.judging import LIKELY, SURE, consult, judge
+from irisgate.deliberation.ladder import Rung
+from irisgate.deliberation.retrieve import by_meaning, interleaved
+from irisgate.deliberation.scope import Scope
 from irisgate.deliberation.stages import Statement, Verified
-from irisgate.deliberation.wording import CONSEQUENCE, names, overlap
-from irisgate.documents.document import Passage
-from irisgate.documents.material import Material
-from irisgate.documents.numbers import unstated
-from irisgate.documents.terms import terms
-from irisgate.models.protocols import Pair, Scores
+from irisgate.deliberation.verdict import accusers, calculated, verdict
+from irisgate.deliberation.wording import CONSEQUENCE
+from irisgate.documents.sentences import plain
+from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import VERIFIER
-from irisgate.workers.worker import Failure
+from irisgate.workers.registry import SECOND_OPINION
 
-LIKELY = 0.5
-SURE = 0.9
-_HITS = 8
-_SINGLES = 3
+# Between these, the first judge alone does not settle a claim.
+HOPELESS, SETTLED = 0.25, 0.8
 _PREMISES = 4
-_OVERLAP_TO_CONTRADICT = 0.6
-_OVERLAP_TO_DISPUTE = 0.8
-
-Judged = Mapping[Pair, Scores | None]
+_DEEP_ANCHORS = 3
 
 
-def verify(statements: Sequence[Statement], material: Material, work: Coordinator) -> list[Verified] | Failure:
-    """Single passages are tried first, then groups for the claims that those leave open, then inference."""
-    hits = [material.search(terms(s.reading), _HITS) or material.passages[:_SINGLES] for s in statements]
-    tried: list[list[Group]] = [[(hit,) for hit in found[:_SINGLES]] for found in hits]
-    scores = _judge(statements, tried, work)
-    if isinstance(scores, Failure):
-        return scores
-    wider = [
-        groups(material, found) if _weigh(statement, singles, scores).support < SURE else []
-        for statement, found, singles in zip(statements, hits, tried, strict=True)
-    ]
-    more = _judge(statements, wider, work)
-    if isinstance(more, Failure):
-        return more
-    scores = {**scores, **more}
-    return _infer([_weigh(s, a + b, scores) for s, a, b in zip(statements, tried, wider, strict=True)], work)
-
-
-def disputes(claim: str, passage: Passage, supporting: Group) -> bool:
-    """Whether a passage is near enough to a supported claim that its contradicting it would be a real disagreement."""
-    if passage in supporting or overlap(claim, passage) < _OVERLAP_TO_DISPUTE:
-        return False
-    # A document seldom contradicts itself: there, another name means another matter.
-    return passage.source != supporting[0].source or names(claim) <= set(terms(f"{passage.setting} {passage.reading}"))
-
-
-def _judge(
-    statements: Sequence[Statement], candidates: Sequence[Sequence[Group]], work: Coordinator
-) -> Judged | Failure:
-    pairs = [pair(group, s.reading) for s, found in zip(statements, candidates, strict=True) for group in found]
-    return work.judge(VERIFIER, work.config.roles.verifier, pairs)
-
-
-def _weigh(statement: Statement, candidates: Sequence[Group], judged: Judged) -> Verified:
-    claim = statement.reading
-    scored = {group: scores for group in candidates if (scores := judged[pair(group, claim)])}
-    if any(len(group) == 1 and group not in scored for group in candidates):
-        return Verified(statement, "not_checked", gap="It is too long for the judge. Split it into shorter sentences.")
-    # A bound, as in "under 80%", need not be in the source, but then the judge must be sure of it.
-    lacking = {
-        group: unstated(claim, " ".join(f"{p.setting} {p.reading}" for p in group), with_bounds=scores.supported < SURE)
-        for group, scores in scored.items()
-    }
-    against = [group[0] for group, scores in scored.items() if len(group) == 1 and scores.contradicted >= SURE]
-    refuting = tuple(passage for passage in against if overlap(claim, passage) >= _OVERLAP_TO_CONTRADICT)
-    # Reading several passages at once, the judge may join the name in one row to the role in the next.
-    usable = [group for group in scored if not lacking[group] and not any(p in refuting for p in group)]
-    support, best = max(((scored[g].supported, g) for g in usable), key=lambda found: found[0], default=(0.0, ()))
-    if support >= LIKELY:
-        opposing = tuple(passage for passage in against if disputes(claim, passage, best))
-        return Verified(statement, "disputed" if opposing else "supported", support, best, opposing)
-    if refuting:
-        return Verified(statement, "contradicted", support, opposing=refuting[:1])
-    figures = min(lacking.values(), key=len, default=[])
-    gap = (
-        f"No passage on this subject states {', '.join(figures)}."
-        if figures
-        else "No passage was found that says this."
+def verify(statements: Sequence[Statement], scope: Scope, work: Coordinator, rung: Rung) -> list[Verified]:
+    config = work.config
+    policy = config.deliberation
+    second = config.aide("second_opinion")
+    fitted = config.is_default(config.roles.verifier, "judge") and (
+        not second or config.is_default(second, "large_judge")
     )
-    return Verified(statement, "insufficient", support, gap=gap)
+    low, high = min(HOPELESS, policy.threshold), max(SETTLED, policy.threshold)
+    hearings = [Hearing(statement, scope, policy.glossary, fitted) for statement in statements]
+    by_code = [calculated(hearing) for hearing in hearings]
+    left = [hearing for hearing, found in zip(hearings, by_code, strict=True) if not (found and found.certain)]
+
+    def unsettled() -> list[Hearing]:
+        return [hearing for hearing in left if rung.deep or hearing.support < high]
+
+    def in_doubt(hearing: Hearing) -> bool:
+        return bool(second) and (low <= hearing.support < high or bool(accusers(hearing)))
+
+    def worded_otherwise(hearing: Hearing) -> bool:
+        return bool(config.aide("retriever")) and hearing.support < LIKELY and hearing.words_fail
+
+    _try(work, left, lambda hearing: hearing.singles(1))
+    _try(work, unsettled(), lambda hearing: _together(hearing, rung))
+    _try(work, unsettled(), lambda hearing: hearing.singles(rung.singles))
+    if rung.consults:
+        _try_by_meaning(work, [h for h in unsettled() if rung.deep or worded_otherwise(h)], scope, rung)
+        _consult(work, [hearing for hearing in left if rung.deep or in_doubt(hearing)], rung)
+    claims = []
+    for hearing, found in zip(hearings, by_code, strict=True):
+        unsure = not rung.consults and hearing in left and (in_doubt(hearing) or worded_otherwise(hearing))
+        claims.append(replace(verdict(hearing, found, min(LIKELY, policy.threshold)), unsure=unsure))
+    return _infer(claims, work)
 
 
-def _infer(claims: list[Verified], work: Coordinator) -> list[Verified] | Failure:
+def _together(hearing: Hearing, rung: Rung) -> list[Group]:
+    """Gather around the best hit. The deep rung also starts from each of the next."""
+    hits = hearing.hits
+    return [group for start in range(_DEEP_ANCHORS if rung.deep else 1) for group in hearing.around(hits[start:])]
+
+
+def _try(work: Coordinator, hearings: Sequence[Hearing], choose: Callable[[Hearing], Iterable[Group]]) -> None:
+    trials = [trial for hearing in hearings for trial in hearing.open(choose(hearing))]
+    judged = judge(work, [trial.pair for trial in trials])
+    for trial in trials:
+        trial.first = judged[trial.pair]
+
+
+def _try_by_meaning(work: Coordinator, hearings: Sequence[Hearing], scope: Scope, rung: Rung) -> None:
+    found = by_meaning({hearing.claim: hearing.outside for hearing in hearings}, scope.material, work, rung.by_meaning)
+
+    def choose(hearing: Hearing) -> list[Group]:
+        nearest = found.get(hearing.claim, [])
+        merged = [*nearest[:1], *(hit for hit in interleaved(nearest, hearing.hits) if hit not in nearest[:1])]
+        return [*((hit,) for hit in nearest[: rung.singles // 2]), *hearing.around(merged)] if nearest else []
+
+    _try(work, hearings, choose)
+
+
+def _consult(work: Coordinator, hearings: Sequence[Hearing], rung: Rung) -> None:
+    """The second judge reads each claim's best evidence, and each passage that the first held against it."""
+    trials = [trial for hearing in hearings for trial in (*_promising(hearing, rung), *accusers(hearing))]
+    judged = consult(work, SECOND_OPINION, "second_opinion", [trial.pair for trial in trials])
+    for trial in trials if judged else ():
+        trial.second = judged[trial.pair]
+
+
+def _promising(hearing: Hearing, rung: Rung) -> list[Trial]:
+    """Where the first judge saw no support in any trial, its ranking of them says little, so the fullest goes."""
+    usable = [trial for trial in hearing.trials.values() if trial.first and not trial.unmet]
+    liked = [trial for trial in usable if trial.first and trial.first.supported >= LIKELY]
+    ranked = sorted(usable, key=lambda trial: (trial in liked or len(trial.group) > 1, hearing.chance(trial)))[::-1]
+    return ranked[: 2 if rung.deep else 1]
+
+
+def _infer(claims: list[Verified], work: Coordinator) -> list[Verified]:
     """A sentence that draws a consequence ("So …") may rest on the supported claims just before it."""
     steps: dict[int, tuple[tuple[int, ...], Pair]] = {}
     for place, claim in enumerate(claims):
-        marker = CONSEQUENCE.match(claim.statement.reading)
         premises = tuple(i for i in range(max(0, place - _PREMISES), place) if claims[i].verdict == "supported")
-        if marker and premises and claim.verdict == "insufficient":
+        if CONSEQUENCE.match(plain(claim.statement.text)) and premises and claim.verdict == "insufficient":
             given = " ".join(claims[i].statement.reading for i in premises)
-            drawn = claim.statement.reading[marker.end() :]
-            if not unstated(drawn, given):
+            marker = CONSEQUENCE.match(claim.statement.reading)
+            drawn = claim.statement.reading[marker.end() if marker else 0 :]
+            if not unmet(drawn, given):
                 steps[place] = premises, Pair(evidence=given, claim=drawn)
-    judged = work.judge(VERIFIER, work.config.roles.verifier, [step for _, step in steps.values()])
-    if isinstance(judged, Failure):
-        return judged
+    judged = judge(work, [step for _, step in steps.values()])
     for place, (premises, step) in steps.items():
         if (scores := judged[step]) and scores.supported >= SURE:
             claims[place] = replace(claims[place], verdict="supported", support=scores.supported, premises=premises)

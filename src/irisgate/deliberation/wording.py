@@ -16,6 +16,11 @@ HEDGE = any_of(
     "might|could|possibly|perhaps|probably|likely|reportedly|allegedly|suggest(?:s|ed)?|appears? to|seems? to|estimated"
     "|suspected|believed|may (?:[a-z]+ )?(?:be|have)|expected to"
 )
+NEGATION = re.compile(
+    r"\b(?:not|no|never|nor|neither|none|nothing|without|cannot|lacks?|lacking|unavailable|nunca|ni|sin|ningun[oa]?|ningún)\b"
+    r"|n't\b",
+    re.I,
+)
 CERTAINTY = any_of(
     "certainly|definitely|undoubtedly|unquestionably|conclusively|without (?:a |any )?doubt|beyond doubt"
 )

@@ -32,6 +32,11 @@ class Index:
         relative = lengths[self._passages] * self._size / (lengths.sum() or 1)
         self._weights = rarity * repeats / (repeats + _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * relative))
 
+    def holders(self, term: str) -> NDArray[np.int64]:
+        """The passages that hold a term."""
+        number = self._ids.get(term)
+        return self._passages[:0] if number is None else self._passages[self._starts[number] : self._starts[number + 1]]
+
     def scores(self, terms: Iterable[str]) -> NDArray[np.float64]:
         """The score of every passage. It is 0 for one that holds none of the terms."""
         scores = np.zeros(self._size)

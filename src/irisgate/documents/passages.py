@@ -85,7 +85,7 @@ def _sentences(document: Document) -> tuple[str | None, Iterator[Sentence]]:
         return json_sentences(document.text, _LONGEST)
     if document.format == "csv":
         return None, csv_sentences(document.text, _LONGEST)
-    found = sentences(document.text, _LONGEST, typed=document.format in {"text", "markdown"})
+    found = sentences(document.text, _LONGEST)
     if document.format == "xlsx":  # The name of the first sheet says nothing about the others.
         return "" if "\n\n# " in document.text else None, _with_sheets(found)
     return None, found

@@ -20,6 +20,8 @@ _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*\*|__|`|(?<![\w*])[*_](?=\w)|(?<=[\w.])[*_](?![\w*])|[\u00ad\u200b\ufeff]")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+# What follows "The parties agree as follows:" is the whole contract, which that adds nothing to.
+_PREAMBLE = re.compile(r"\bagree[ds]?\b.*\b(?:as follows|following)\b[\w ]*:$", re.I)
 _BREAKS = (re.compile(r"[;:]\s"), re.compile(r",\s"), re.compile(r"\s"))
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "ﬁ": "fi", "ﬂ": "fl", "ﬀ": "ff", "ﬃ": "ffi", "ﬄ": "ffl"}
@@ -53,46 +55,37 @@ def plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split())
 
 
-def sentences(text: str, longest: int | None = None, *, typed: bool = False) -> Iterator[Sentence]:
-    """Every letter and digit of the text but its list marks is in one sentence. One over `longest` is cut in parts.
-
-    In a text that was `typed`, not converted, a long row is cut as prose is, and a lead-in lasts to its list's end.
-    """
+def sentences(text: str, longest: int | None = None) -> Iterator[Sentence]:
+    """Every letter and digit of the text but its list marks is in one sentence. One over `longest` is cut in parts."""
     heading = lead = lead_mark = ""
     headers: list[str] = []
     table = 0
     for block in blocks(text):
         body = text[block.start : block.end]
-        if block.kind != "item" or (block.mark == lead_mark and "0" in lead_mark and not typed):
+        if block.kind != "item" or (block.mark == lead_mark and "0" in lead_mark):
             lead = ""
-        row = None
         if block.kind in {"header", "row"}:
             spans = _cells(text, block.start, block.end)
             cells = [plain(text[start:end].replace("\\|", "|")) for start, end in spans]
             if block.kind == "row":
                 row = Sentence("row", block.start, block.end, "", heading, named(headers, cells), table)
-            else:
-                headers, table = [cell[:MAX_LEAD] for cell in cells], block.start
-            fits = len(body) <= (longest or len(body))
-            if row and (fits or not typed):
                 yield from row_sentences(text, row, spans, longest)
                 continue
-            if fits:
+            headers, table = [cell[:MAX_LEAD] for cell in cells], block.start
+            if len(body) <= (longest or len(body)):
                 if any(cells):
                     yield Sentence("header", block.start, block.end, ", ".join(filter(None, cells)), heading)
                 continue
-        is_title = block.kind == "heading" or (not row and looks_like_title(body) and not lead)
+        is_title = block.kind == "heading" or (looks_like_title(body) and not lead)
         reading = ""
         for start, end in _spans(body, longest):
             reading = plain(body[start:end])
             if any(character.isalnum() for character in reading):
                 full = f"{lead} {reading}" if lead and start == 0 else reading
-                found = Sentence(block.kind, block.start + start, block.start + end, full, "" if is_title else heading)
-                yield replace(found, cells=row.cells, table=table) if row else found
-                row = None  # A row that is cut in parts counts once.
+                yield Sentence(block.kind, block.start + start, block.start + end, full, "" if is_title else heading)
         if is_title:
             heading = plain(body)[:MAX_LEAD]
-        if reading.endswith(":"):
+        if reading.endswith(":") and not _PREAMBLE.search(reading[-80:]):
             lead_mark = block.mark
             lead = reading if len(reading) <= MAX_LEAD else reading[-MAX_LEAD:].partition(" ")[2]
 

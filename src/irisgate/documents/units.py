@@ -91,7 +91,7 @@ _MEASURES: dict[tuple[Kind, str], str] = {
 
 
 def _by_spelling() -> dict[str, Unit]:
-    units = {}
+    units: dict[str, Unit] = {}
     for (kind, base), lines in _MEASURES.items():
         for line in lines.splitlines():
             size, *spellings = (word.replace("_", " ") for word in line.split())

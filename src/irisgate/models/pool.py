@@ -3,14 +3,15 @@
 import threading
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from irisgate.cache import Cache
 from irisgate.config import ModelSpec
 from irisgate.models.download import OnDownload, locate
-from irisgate.models.protocols import Generator, Judge
-from irisgate.models.remembering import RememberingJudge
+from irisgate.models.embedded.kinds import load
+from irisgate.models.protocols import Embedder, Generator, Judge, Kind
+from irisgate.models.remembering import RememberingEmbedder, RememberingJudge
 from irisgate.models.resident.client import Resident
-from irisgate.models.resident.messages import Kind
 from irisgate.models.resident.sockets import private_folder
 from irisgate.models.scripted import Scripted
 
@@ -25,25 +26,30 @@ class ModelPool:
         self._cache = cache
         self._on_download = on_download
         self._idle_seconds = idle_seconds
-        self._generators: dict[ModelSpec, Generator] = {}
-        self._judges: dict[ModelSpec, Judge] = {}
+        self._loaded: dict[tuple[Kind, ModelSpec], Any] = {}
         self._lock = threading.Lock()
 
     def generator(self, spec: ModelSpec) -> Generator:
-        with self._lock:
-            if spec not in self._generators:
-                if resident := self._resident("generator", spec):
-                    return resident
-                self._generators[spec] = self._load_generator(spec)
-            return self._generators[spec]
+        generator: Generator = self._provider("generator", spec)
+        return generator
 
-    def judge(self, spec: ModelSpec) -> Judge:
+    def judge(self, spec: ModelSpec, kind: Kind = "judge") -> Judge:
+        judge = self._provider(kind, spec)
+        return judge if isinstance(judge, Scripted) else RememberingJudge(judge, judge.identity, self._cache)
+
+    def embedder(self, spec: ModelSpec) -> Embedder:
+        model = self._provider("embedder", spec)
+        return model if isinstance(model, Scripted) else RememberingEmbedder(model, model.identity, self._cache)
+
+    def _provider(self, kind: Kind, spec: ModelSpec) -> Any:
         with self._lock:
-            if spec not in self._judges:
-                if resident := self._resident("judge", spec):
-                    return RememberingJudge(resident, resident.identity, self._cache)
-                self._judges[spec] = self._load_judge(spec)
-            return self._judges[spec]
+            if (kind, spec) not in self._loaded:
+                if resident := self._resident(kind, spec):
+                    return resident
+                scripted = spec.provider == "scripted"
+                model = Scripted(spec.model) if scripted else load(kind, spec, self._locate(spec), self._cache.folder)
+                self._loaded[kind, spec] = model
+            return self._loaded[kind, spec]
 
     def _resident(self, kind: Kind, spec: ModelSpec) -> Resident | None:
         """It is looked for before every call, since it may have ended since the last."""
@@ -53,20 +59,3 @@ class ModelPool:
 
     def _locate(self, spec: ModelSpec) -> Path:
         return locate(spec, self._on_download).absolute()
-
-    def _load_generator(self, spec: ModelSpec) -> Generator:
-        if spec.provider == "scripted":
-            return Scripted(spec.model)
-        folder = self._locate(spec)
-        from irisgate.models.embedded.generator import EmbeddedGenerator
-
-        return EmbeddedGenerator(spec, folder, self._cache.folder)
-
-    def _load_judge(self, spec: ModelSpec) -> Judge:
-        if spec.provider == "scripted":
-            return Scripted(spec.model)
-        folder = self._locate(spec)
-        from irisgate.models.embedded.judge import EmbeddedJudge
-
-        judge = EmbeddedJudge(spec, folder)
-        return RememberingJudge(judge, judge.identity, self._cache)

@@ -6,8 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from pydantic import Field
+
 from irisgate.errors import Cancelled
 from irisgate.frozen import Frozen
+
+# A reader and a ranker are judges of whether a text answers a question.
+Kind = Literal["generator", "judge", "reader", "ranker", "embedder"]
+Vector = Sequence[int]
 
 
 class ModelInfo(Frozen):
@@ -50,10 +56,14 @@ class Pair(Frozen):
 
 
 class Scores(Frozen):
-    """A judge's probabilities. What is left to 1 is the probability of neither."""
+    """A judge's probabilities. What is left to 1 is the probability of neither.
+
+    A reader adds the `span` of the evidence that holds its answer.
+    """
 
     supported: float
     contradicted: float
+    span: tuple[int, int] | None = Field(default=None, exclude_if=lambda span: span is None)
 
 
 class ProviderError(Exception):
@@ -91,3 +101,12 @@ class Judge(Protocol):
     def info(self) -> ModelInfo: ...
 
     def score(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Scores | None]: ...
+
+
+class Embedder(Protocol):
+    """Gives vectors of one length, which point the same way for texts that mean the same."""
+
+    @property
+    def info(self) -> ModelInfo: ...
+
+    def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Vector]: ...

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, ValidationError
 
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem
-from irisgate.models.protocols import Completion, Deadline, ModelInfo, Pair, Prompt, ProviderError, Scores
+from irisgate.models.protocols import Completion, Deadline, ModelInfo, Pair, Prompt, ProviderError, Scores, Vector
 
 
 class _Rule(Frozen):
@@ -32,15 +32,17 @@ class _ScoreRule(_Rule):
     claim: str = ""
     supported: float = Field(default=0, ge=0, le=1)
     contradicted: float = Field(default=0, ge=0, le=1)
+    answer: str = ""
 
 
 class _Script(Frozen):
     replies: tuple[_ReplyRule, ...] = ()
     scores: tuple[_ScoreRule, ...] = ()
+    alike: tuple[tuple[str, ...], ...] = ()
 
 
 class Scripted:
-    """Both a generator and a judge. The first rule whose texts occur in the input answers."""
+    """A provider of every kind. The first rule whose texts occur in the input answers."""
 
     def __init__(self, path: str) -> None:
         self.info = ModelInfo(provider="scripted", model=Path(path).name)
@@ -59,6 +61,10 @@ class Scripted:
         deadline.check()
         return [self._score(pair) for pair in pairs]
 
+    def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Vector]:
+        deadline.check()
+        return [[0, *(any(phrase in text for phrase in group) for group in self._script.alike)] for text in texts]
+
     def _reply(self, message: str) -> Completion:
         for rule in self._script.replies:
             if rule.when in message:
@@ -70,5 +76,7 @@ class Scripted:
         for rule in self._script.scores:
             if rule.evidence in pair.evidence and rule.claim in pair.claim:
                 rule.raise_failure()
-                return Scores(supported=rule.supported, contradicted=rule.contradicted)
+                start = pair.evidence.find(rule.answer)
+                span = (start, start + len(rule.answer)) if rule.answer and start >= 0 else None
+                return Scores(supported=rule.supported, contradicted=rule.contradicted, span=span)
         return Scores(supported=float(pair.claim.casefold() in pair.evidence.casefold()), contradicted=0)

@@ -44,7 +44,7 @@ _NO_ANSWER = {
 _TERMS = {
     "support": "How strongly the quotes bear the claim out.",
     "reliability": "The trust that was declared for its source.",
-    "objections": "1 if none is open. Each open one lowers it.",
+    "objections": "1 if none is open. Each open one lowers it, unless it only says that the support is weak.",
 }
 _KINDS = {
     "unsupported_claim": "No support",
@@ -84,6 +84,10 @@ class Card:
     @property
     def sign(self) -> str:
         return _SIGNS[self.tone]
+
+    @property
+    def against_title(self) -> str:
+        return "Replaced" if all(excerpt.evidence.superseded for excerpt in self.against) else "Against"
 
 
 @dataclass(frozen=True)
@@ -133,6 +137,8 @@ class Page:
         yield "Search for objections", "finished" if audit.adversarial_challenge_completed else "did not finish"
         stopped = f"failed ({self.report.block_reason.code})" if self.report.block_reason else "did not run"
         yield "Coherence check", "passed" if audit.coherence_lock_passed else stopped
+        if audit.effort:
+            yield "Effort", audit.effort
         if audit.unread_allowed:
             yield "Unread pages", "allowed; any that there were are listed as unknowns"
         for role, model in audit.models.items():

@@ -32,7 +32,7 @@ def render_report(report: Report) -> Iterator[RenderableType]:
         yield Text("\nUnresolved", "bold")
         for item in report.unresolved:
             yield indented(Text(f"{prose(item.question)} {prose(item.reason)}"), 2)
-    yield Text(f"\nrun {report.run_id}", "dim")
+    yield Text(f"\nrun {report.run_id}" + (f", effort {report.audit.effort}" if report.audit.effort else ""), "dim")
 
 
 def _verdict(report: Report) -> Iterator[RenderableType]:
@@ -46,6 +46,8 @@ def _verdict(report: Report) -> Iterator[RenderableType]:
     yield headline
     if report.audit.scripted:
         yield Text("A script stood in for a model, so this says nothing about the documents.", "bold magenta")
+    if spent := report.audit.budget_spent:
+        yield Text(f"A closer look was called for, and a budget stopped it ({prose(spent)}).", "yellow")
     if reason := report.block_reason:
         yield Text(f"{reason.message} ({reason.code}: {', '.join(reason.affected_claims)})")
     if report.released and any(claim.producers for claim in report.claims):
@@ -66,16 +68,19 @@ def _claim(claim: Claim, names: Mapping[str, str]) -> Iterator[RenderableType]:
     yield indented(Text(prose(claim.statement)), 2)
     if claim.checked_as:
         yield indented(Text(f"checked as: {prose(claim.checked_as)}", "dim"), 2)
-    supporting = [evidence for evidence in claim.evidence if evidence.supports_claim]
-    yield from (_quote(evidence, names) for evidence in supporting)
+    if claim.working:
+        yield indented(Text(f"calculated: {prose(claim.working)}"), 2)
+    shown = [evidence for evidence in claim.evidence if evidence.supports_claim or evidence.superseded]
+    yield from (_quote(evidence, names) for evidence in shown)
     for objection in claim.objections:
         state = "answered" if objection.answered else objection.severity
         style = "dim" if objection.answered else "red" if objection.severity == "major" else "yellow"
         yield indented(Text(f"objection ({state}): {prose(objection.text)}", style), 2)
-        if objection.evidence and objection.evidence.quote not in [evidence.quote for evidence in supporting]:
+        if objection.evidence and objection.evidence.quote not in [evidence.quote for evidence in shown]:
             yield _quote(objection.evidence, names)
 
 
 def _quote(evidence: Evidence, names: Mapping[str, str]) -> RenderableType:
     place = f"  {name(names[evidence.source_id])}, {name(evidence.locator)}" + " (OCR)" * evidence.ocr
+    place += " (superseded)" * evidence.superseded
     return indented(Text.assemble((f'"{prose(evidence.quote)}"', "italic"), (place, "cyan")), 4)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -12,10 +12,10 @@ from irisgate.errors import Cancelled, IrisError
 from irisgate.frozen import Frozen, printable
 from irisgate.ledger.tape import Tape
 from irisgate.models.pool import ModelPool
-from irisgate.models.protocols import Completion, Deadline, ModelInfo, Pair, Prompt, Scores
+from irisgate.models.protocols import Completion, Deadline, ModelInfo, Pair, Scores
 from irisgate.workers.bus import Bus
+from irisgate.workers.calls import Question, prepare, question
 from irisgate.workers.events import Event, EventKind
-from irisgate.workers.prompts import chat
 from irisgate.workers.registry import In, JudgeInput, JudgeOutput, Limits, Out, Role
 from irisgate.workers.worker import Failure, Task, Worker
 
@@ -26,7 +26,7 @@ AnyWorker = Worker[Any, Any]
 
 
 class _Request(Frozen):
-    workers: dict[str, Prompt | JudgeInput]
+    workers: dict[str, Question]
 
 
 class _Replies(Frozen):
@@ -41,10 +41,13 @@ class Coordinator:
         self.config = config
         self.tape = tape
         self.models: dict[str, ModelInfo] = {}
+        self.calls = 0
+        self.tokens = 0
         self._pool = pool
         self._bus = bus
         self._cancel = cancel
         self._stage = ""
+        self._scores: dict[tuple[str, str], dict[Pair, Scores | None]] = {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -80,24 +83,26 @@ class Coordinator:
     def judge(
         self, role: Role[JudgeInput, JudgeOutput], model: str, pairs: Sequence[Pair]
     ) -> dict[Pair, Scores | None] | Failure:
-        """Score each distinct pair, a slice to a worker. A pair that is too long for the judge gets None."""
-        distinct = list(dict.fromkeys(pairs))
-        scores: dict[Pair, Scores | None] = {}
+        """Score each pair once in a run, a slice to a worker. A pair that is too long for the judge gets None."""
+        scores = self._scores.setdefault((role.kind, model), {})
+        distinct = [pair for pair in dict.fromkeys(pairs) if pair not in scores]
         for start in range(0, len(distinct), _PAIRS_PER_WORKER):
             given = JudgeInput(pairs=tuple(distinct[start : start + _PAIRS_PER_WORKER]))
             (result,) = self.spawn(role, [Task(role.name, model, given, partial(_check_scores, len(given.pairs)))])
             if isinstance(result, Failure):
                 return result
             scores.update(zip(given.pairs, result.scores, strict=True))
-        return scores
+        return {pair: scores[pair] for pair in pairs}
 
     def _attempt(
         self, role: Role[Any, Any], batch: list[AnyWorker], spec: ModelSpec, limits: Limits, turn: int
     ) -> None:
         key = f"{self._stage}.{role.name}.{turn}"
-        request = _Request(workers={worker.task.name: _question(role, worker, limits) for worker in batch})
+        request = _Request(workers={worker.task.name: question(role, worker, limits) for worker in batch})
         self.tape.note(f"call.{key}", request)
-        answer = self.tape.value(key, _Replies, lambda: self._call(batch, spec, request, limits))
+        answer = self.tape.value(key, _Replies, lambda: self._call(role, batch, spec, request, limits))
+        self.calls += len(batch)
+        self.tokens += sum(r.prompt_tokens + r.output_tokens for r in answer.replies if isinstance(r, Completion))
         for worker, reply in zip(batch, answer.replies, strict=True):
             self.models[worker.task.name] = answer.model
             self._emit("step_completed", [worker])
@@ -107,18 +112,13 @@ class Coordinator:
             else:
                 self._emit("decision", [worker], "accepted")
 
-    def _call(self, batch: list[AnyWorker], spec: ModelSpec, request: _Request, limits: Limits) -> _Replies:
+    def _call(
+        self, role: Role[Any, Any], batch: list[AnyWorker], spec: ModelSpec, request: _Request, limits: Limits
+    ) -> _Replies:
         """Loading a model does not count towards the time limit."""
-        prompts = [asked for asked in request.workers.values() if isinstance(asked, Prompt)]
-        ask: Callable[[Deadline], Sequence[Completion]]
         with self._heartbeat(batch):
             self._emit("step_started", batch, "load")
-            if prompts:
-                generator = self._pool.generator(spec)
-                info, ask = generator.info, partial(generator.generate, prompts)
-            else:
-                judge = self._pool.judge(spec)
-                info, ask = judge.info, partial(_score, judge.score, batch[0].task.input)
+            info, ask = prepare(self._pool, spec, role.kind, list(request.workers.values()))
             self._emit("step_started", batch, "call")
             try:
                 return _Replies(
@@ -153,20 +153,6 @@ class Coordinator:
             turn = len(worker.failures) + (kind not in {"failure", "escalated"})
             name, root = worker.task.name, self.tape.run_id
             self._bus.publish(Event(kind, name, self._stage, root, time.time(), turn, worker.context_hash, detail))
-
-
-def _question(role: Role[Any, Any], worker: AnyWorker, limits: Limits) -> Prompt | JudgeInput:
-    task = worker.task
-    if isinstance(task.input, JudgeInput):
-        return task.input
-    messages = chat(role.prompts[task.prompt], task.input, worker.problem)
-    return Prompt(messages=messages, json_schema=task.schema, max_tokens=limits.tokens)
-
-
-def _score(
-    score: Callable[[Sequence[Pair], Deadline], list[Scores | None]], given: JudgeInput, deadline: Deadline
-) -> list[Completion]:
-    return [Completion(text=JudgeOutput(scores=tuple(score(given.pairs, deadline))).model_dump_json())]
 
 
 def _check_scores(expected: int, output: JudgeOutput) -> Failure | None:

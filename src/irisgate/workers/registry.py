@@ -2,7 +2,7 @@
 
 Invariants:
 - A role sees its input type and nothing else. No input has room for another worker's reply, except that the
-  consolidator sees the claims that survived.
+  critic and the consolidator see the claims that were verified.
 - Only a role's own stage may spawn it, and a profile can only lower its limits.
 - A worker has no tools: it can neither write nor read beyond its input.
 """
@@ -10,11 +10,11 @@ Invariants:
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from irisgate.config import Profile
 from irisgate.frozen import Frozen
-from irisgate.models.protocols import Pair, Scores
+from irisgate.models.protocols import Kind, Pair, Scores
 
 In = TypeVar("In", bound=Frozen)
 Out = TypeVar("Out", bound=Frozen)
@@ -35,6 +35,15 @@ class ProducerOutput(Frozen):
     answer: str = ""
     claims: tuple[ProducedClaim, ...] = ()
     missing: str = ""
+
+
+class CriticInput(Frozen):
+    passages: str
+    claim: str
+
+
+class CriticOutput(Frozen):
+    objection: str
 
 
 class ConsolidatorInput(Frozen):
@@ -74,6 +83,20 @@ class JudgeOutput(Frozen):
     scores: tuple[Scores | None, ...]
 
 
+class SearchInput(Frozen):
+    """The texts are passages of documents that the run has recorded, so they are not recorded again."""
+
+    queries: tuple[str, ...]
+    texts: tuple[str, ...] = Field(exclude=True)
+    limit: int
+
+
+class SearchOutput(Frozen):
+    """For each query, the places of the nearest texts, each with its cosine."""
+
+    nearest: tuple[tuple[tuple[int, float], ...], ...]
+
+
 @dataclass(frozen=True)
 class Limits:
     """The most attempts, output tokens for each attempt, and seconds for each attempt."""
@@ -100,13 +123,28 @@ class Role(Generic[In, Out]):
     input: type[In]
     output: type[Out]
     limits: Limits
+    kind: Kind = "generator"
 
 
 PRODUCER = Role(
-    "producer", ("produce",), ("deliberation/prompts/producer.toml",), ProducerInput, ProducerOutput, Limits(tokens=400)
+    "producer",
+    ("produce",),
+    ("deliberation/prompts/producer.toml", "deliberation/prompts/producer_es.toml"),
+    ProducerInput,
+    ProducerOutput,
+    Limits(tokens=400),
 )
-VERIFIER = Role("verifier", ("verify", "analyse", "consolidate", "lock"), (), JudgeInput, JudgeOutput, Limits())
-ADVERSARY = Role("adversary", ("challenge",), (), JudgeInput, JudgeOutput, Limits())
+_JUDGING = ("verify", "analyse", "consolidate", "lock")
+VERIFIER = Role("verifier", _JUDGING, (), JudgeInput, JudgeOutput, Limits(), "judge")
+MULTILINGUAL = Role("multilingual", (*_JUDGING, "challenge"), (), JudgeInput, JudgeOutput, Limits(), "judge")
+SECOND_OPINION = Role("second_opinion", (*_JUDGING, "challenge"), (), JudgeInput, JudgeOutput, Limits(), "judge")
+ADVERSARY = Role("adversary", ("challenge",), (), JudgeInput, JudgeOutput, Limits(), "judge")
+READER = Role("reader", ("produce",), (), JudgeInput, JudgeOutput, Limits(), "reader")
+RANKER = Role("ranker", ("produce",), (), JudgeInput, JudgeOutput, Limits(), "ranker")
+RETRIEVER = Role("retriever", ("produce", "verify"), (), SearchInput, SearchOutput, Limits(), "embedder")
+CRITIC = Role(
+    "critic", ("challenge",), ("deliberation/prompts/critic.toml",), CriticInput, CriticOutput, Limits(tokens=120)
+)
 CONSOLIDATOR = Role(
     "consolidator",
     ("consolidate",),

@@ -14,8 +14,8 @@ from irisgate.cache import key
 from irisgate.config import ModelSpec
 from irisgate.errors import ModelUnavailable
 from irisgate.models.download import files_of
-from irisgate.models.protocols import Completion, Deadline, Pair, Prompt, ProviderError, Scores
-from irisgate.models.resident.messages import STOP, Kind, Reply, Request, Start
+from irisgate.models.protocols import Completion, Deadline, Kind, Pair, Prompt, ProviderError, Scores, Vector
+from irisgate.models.resident.messages import STOP, Reply, Request, Start
 from irisgate.models.resident.sockets import connect, listen, private_folder
 
 _POLL_SECONDS = 0.1
@@ -24,7 +24,7 @@ _ENVIRONMENT = ("HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE", "CUDA_VISIB
 
 
 class Resident:
-    """Both a generator and a judge, according to `kind`. Making one waits until the model is loaded."""
+    """A provider of any `kind`. Making one waits until the model is loaded."""
 
     def __init__(
         self, kind: Kind, spec: ModelSpec, locate: Callable[[], Path], sockets: Path, cache: Path, idle_seconds: float
@@ -50,6 +50,9 @@ class Resident:
 
     def generate(self, prompts: Sequence[Prompt], deadline: Deadline) -> list[Completion]:
         return list(self._call(deadline, prompts=tuple(prompts)).completions)
+
+    def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Vector]:
+        return list(self._call(deadline, texts=tuple(texts)).vectors)
 
     def _call(self, deadline: Deadline, **work: object) -> Reply:
         reply = _exchange(connect(self._address), self._request.model_copy(update=work), deadline)

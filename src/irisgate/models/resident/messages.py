@@ -1,13 +1,10 @@
 """What a command and a resident model say to each other: one request and one reply a connection, in JSON."""
 
 from pathlib import Path
-from typing import Literal
 
 from irisgate.config import ModelSpec
 from irisgate.frozen import Frozen
-from irisgate.models.protocols import Completion, ModelInfo, Pair, Prompt, Scores
-
-Kind = Literal["judge", "generator"]
+from irisgate.models.protocols import Completion, Kind, ModelInfo, Pair, Prompt, Scores
 
 # The one message that processes of different versions exchange.
 STOP = b"stop"
@@ -24,11 +21,12 @@ class Start(Frozen):
 
 
 class Request(Frozen):
-    """With neither pairs nor prompts, it only waits for the model. Closing the connection cancels it."""
+    """With no pairs, prompts or texts, it only waits for the model. Closing the connection cancels it."""
 
     idle_seconds: float
     pairs: tuple[Pair, ...] = ()
     prompts: tuple[Prompt, ...] = ()
+    texts: tuple[str, ...] = ()
     cache: Path | None = None
 
 
@@ -39,4 +37,5 @@ class Reply(Frozen):
     identity: str = ""
     scores: tuple[Scores | None, ...] = ()
     completions: tuple[Completion, ...] = ()
+    vectors: tuple[tuple[int, ...], ...] = ()
     error: str | None = None

@@ -12,6 +12,7 @@ from typing import Any
 
 from irisgate.errors import IrisError
 from irisgate.frozen import printable
+from irisgate.models.embedded.kinds import load
 from irisgate.models.protocols import Deadline
 from irisgate.models.resident.messages import STOP, Reply, Request, Start
 
@@ -38,7 +39,7 @@ class Server:
         self._model: Any = None
         self._fault = ""
         try:
-            self._model = _load(start)
+            self._model = load(start.kind, start.spec, start.folder, None)
         except IrisError as error:
             self._fault = printable(str(error))
 
@@ -75,19 +76,10 @@ class Server:
                 identity=model.identity,
                 scores=model.score(request.pairs, deadline) if request.pairs else (),
                 completions=model.generate(request.prompts, deadline, request.cache) if request.prompts else (),
+                vectors=model.embed(request.texts, deadline) if request.texts else (),
             )
         except Exception as error:  # The client names it as a failure of that one call.
             return Reply(info=model.info, error=printable(str(error)) or type(error).__name__)
-
-
-def _load(start: Start) -> Any:
-    if start.kind == "judge":
-        from irisgate.models.embedded.judge import EmbeddedJudge
-
-        return EmbeddedJudge(start.spec, start.folder)
-    from irisgate.models.embedded.generator import EmbeddedGenerator
-
-    return EmbeddedGenerator(start.spec, start.folder, None)
 
 
 def main() -> None:

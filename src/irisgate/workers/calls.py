@@ -1,0 +1,55 @@
+"""What a worker asks its model, and the call that puts it to a provider of each kind."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from irisgate.config import ModelSpec
+from irisgate.models.pool import ModelPool
+from irisgate.models.protocols import Completion, Deadline, Embedder, Judge, Kind, ModelInfo, Prompt
+from irisgate.workers.chat_judge import ChatJudge
+from irisgate.workers.prompts import chat
+from irisgate.workers.registry import JudgeInput, JudgeOutput, Limits, Role, SearchInput, SearchOutput
+from irisgate.workers.worker import Worker
+
+Question = Prompt | JudgeInput | SearchInput
+
+
+def question(role: Role[Any, Any], worker: Worker[Any, Any], limits: Limits) -> Question:
+    task = worker.task
+    if isinstance(task.input, JudgeInput | SearchInput):
+        return task.input
+    messages = chat(role.prompts[task.prompt], task.input, worker.problem)
+    return Prompt(messages=messages, json_schema=task.schema, max_tokens=limits.tokens)
+
+
+def prepare(
+    pool: ModelPool, spec: ModelSpec, kind: Kind, questions: Sequence[Question]
+) -> tuple[ModelInfo, Callable[[Deadline], Sequence[Completion]]]:
+    """Load the model. Only prompts come several at a time."""
+    first = questions[0]
+    if isinstance(first, SearchInput):
+        embedder = pool.embedder(spec)
+        return embedder.info, partial(_search, embedder, first)
+    if isinstance(first, JudgeInput):
+        judge = ChatJudge(pool.generator(spec)) if spec.chat and kind == "judge" else pool.judge(spec, kind)
+        return judge.info, partial(_score, judge, first)
+    generator = pool.generator(spec)
+    return generator.info, partial(generator.generate, [asked for asked in questions if isinstance(asked, Prompt)])
+
+
+def _score(judge: Judge, given: JudgeInput, deadline: Deadline) -> list[Completion]:
+    return [Completion(text=JudgeOutput(scores=tuple(judge.score(given.pairs, deadline))).model_dump_json())]
+
+
+def _search(embedder: Embedder, given: SearchInput, deadline: Deadline) -> list[Completion]:
+    import numpy as np
+
+    vectors = np.array(embedder.embed([*given.queries, *given.texts], deadline), dtype=np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-9)
+    nearest = []
+    for query in vectors[: len(given.queries)]:
+        cosines = vectors[len(given.queries) :] @ query
+        best = np.argsort(-cosines, kind="stable")[: given.limit]
+        nearest.append(tuple((int(place), round(float(cosines[place]), 3)) for place in best))
+    return [Completion(text=SearchOutput(nearest=tuple(nearest)).model_dump_json())]
