@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from benchmarks.harness import EXAMPLES, Bench, model_folder
+from benchmarks.harness import EXAMPLES, Bench, download_models
 
 DOCUMENTS, WORKSPACE = EXAMPLES / "documents", EXAMPLES / "workspace"
 # All are model-written. The first of each kind loads the models, and no later one finds its scores in the cache.
@@ -36,8 +36,7 @@ def run(bench: Bench) -> None:
     plan = ("do", "--plan", EXAMPLES / "plan.json", "-C", WORKSPACE)
     for name, arguments, limit in (("--help", ("--help",), 0.3), ("do --plan", plan, 1)):
         bench.under(f"iris {name}", median(bench.iris(*arguments).seconds for _ in range(9)), limit, "s")
-    for role in ("judge", "generator"):
-        model_folder(role)
+    download_models()
     kinds = {
         "check": ([("check", "--claim", claim, DOCUMENTS) for claim in CLAIMS], 1, 2),
         "ask": ([("ask", question, DOCUMENTS) for question in QUESTIONS], 20, 6),

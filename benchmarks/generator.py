@@ -9,7 +9,7 @@ from statistics import mean
 from typing import Any
 
 from benchmarks.commands import DOCUMENTS, QUESTIONS, REQUESTS, WORKSPACE
-from benchmarks.harness import Bench, model_folder, timed
+from benchmarks.harness import Bench, made_by, model_folder, timed
 from irisgate.config import Config
 from irisgate.models.protocols import Deadline, Prompt
 
@@ -34,14 +34,16 @@ def run(bench: Bench) -> None:
 
 
 def _stock_seconds(runs: Sequence[Calls]) -> float:
+    """The calls to the reader, the ranker and the retriever are left out, in the baseline's favour."""
     from benchmarks import stock
 
-    judge, generator = stock.Judge(), stock.Generator()
+    judges, generator = {entry: stock.Judge(entry) for entry in ("judge", "large_judge")}, stock.Generator()
 
     def one_by_one(calls: Calls) -> None:
         for asked, reply in (call for batch in calls for call in batch):
-            for pair in asked.get("pairs", ()):
-                judge.score(pair["evidence"], pair["claim"])
+            for entry, judge in judges.items():
+                for pair in asked["pairs"] if made_by(entry, reply) else ():
+                    judge.score(pair["evidence"], pair["claim"])
             if "messages" in asked:
                 generator.write(asked["messages"], reply["output_tokens"])
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +30,17 @@ class Finished:
     output: str
 
 
-def model_folder(role: str) -> Path:
-    return locate(Config().models[role], None)
+def model_folder(entry: str) -> Path:
+    return locate(Config().models[entry], None)
+
+
+def download_models() -> None:
+    for entry in Config().models:
+        model_folder(entry)
+
+
+def made_by(entry: str, reply: dict[str, Any]) -> bool:
+    return bool(reply["model"] == Config().models[entry].model)
 
 
 def timed(call: Callable[..., object], *arguments: object) -> float:
@@ -74,13 +84,19 @@ class Bench:
         return total / 1e9
 
     def calls(self, run_id: str) -> list[list[tuple[dict[str, Any], dict[str, Any]]]]:
-        """Each batch that a run sent to a model, as the ledger has it: what each worker asked, and its reply."""
+        """Each batch that a run sent to a model, as the ledger has it: what each worker asked, and its reply.
+
+        The reply has the name of its `model` added.
+        """
         query = "SELECT kind, body FROM entries JOIN contents ON digest = content WHERE run_id = ? ORDER BY sequence"
         with closing(sqlite3.connect(self.home / "ledger.db")) as ledger:
             rows = [(kind, json.loads(body)) for kind, body in ledger.execute(query, [run_id])]
         return [
-            list(zip(body["workers"].values(), rows[place + 1][1]["replies"], strict=True))
-            for place, (kind, body) in enumerate(rows)
+            [
+                (asked, reply | {"model": answer["model"]["model"]})
+                for asked, reply in zip(body["workers"].values(), answer["replies"], strict=True)
+            ]
+            for (kind, body), (_, answer) in pairwise(rows)
             if kind.startswith("call.")
         ]
 

@@ -2,7 +2,7 @@
 
 import json
 
-from benchmarks.harness import Bench, model_folder
+from benchmarks.harness import Bench, download_models, made_by
 
 
 def run(bench: Bench) -> None:
@@ -11,13 +11,13 @@ def run(bench: Bench) -> None:
     batch = bench.scratch / "claims.jsonl"
     lines = bench.options.claims.read_bytes().splitlines()[: bench.options.lines]
     batch.write_bytes(b"\n".join(lines))
-    model_folder("judge")
+    download_models()
     ours = bench.iris("check", "--batch", batch)
     gigabytes = bench.gigabytes(ours)
     bench.iris("unload")
     reports = [json.loads(line) for line in ours.output.splitlines()]
     bench.ratio(
-        f"{len(lines)} lines, cold", ours.seconds, "stock", bench.python("-m", "benchmarks.stock", batch).seconds, 8
+        f"{len(lines)} lines, cold", ours.seconds, "stock", bench.python("-m", "benchmarks.stock", batch).seconds, 5
     )
     bench.under("peak memory", gigabytes, 2, "GB")
     bench.iris("verify")
@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
 
     stock, scored = Judge(), {}
     for report in reports:
-        for ((asked, reply),) in bench.calls(report["run_id"]):
+        for asked, reply in (call for (call,) in bench.calls(report["run_id"]) if made_by("judge", call[1])):
             for pair, scores in zip(asked["pairs"], json.loads(reply["text"])["scores"], strict=True):
                 if scores:
                     scored[pair["evidence"], pair["claim"]] = _verdict(scores["supported"], scores["contradicted"])

@@ -17,8 +17,8 @@ transformers.logging.disable_progress_bar()
 
 
 class Judge:
-    def __init__(self) -> None:
-        folder = str(model_folder("judge"))
+    def __init__(self, entry: str = "judge") -> None:
+        folder = str(model_folder(entry))
         self._pipeline = transformers.pipeline("text-classification", folder, dtype=torch.float32, device="cpu")
 
     def score(self, evidence: str, claim: str) -> dict[str, float]:
