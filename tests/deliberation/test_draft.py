@@ -58,6 +58,16 @@ from irisgate.deliberation.draft import read_draft
             ["Ana Ruiz, a nurse, was late.", "The bus was full.", "In May, Ana Ruiz left."],
             [],
         ),
+        (
+            "Here is a list of things that are illegal:\n- Dogs bark.",
+            ["things that are illegal: Dogs bark."],
+            ["lead_in"],
+        ),
+        ("In Article 5, the fee is due.", ["In Article 5, the fee is due."], []),
+        ("The fee is based on document 7.", ["The fee is based on document 7."], []),
+        ("The data does not include addresses.", ["The data does not include addresses."], []),
+        ("The text does not mention nuts, and it is safe.", ["The text does not mention nuts, and it is safe."], []),
+        ("The text does not contain any information on nuts, eggs or milk.", [], ["refusal"]),
         ("Some guests were late. They left.", ["Some guests were late.", "They left."], []),
         ("Hello Ana,\n\nThe rent is \x1b[1mdue\x1b[0m &amp; late.", ["The rent is due & late."], ["greeting"]),
     ],
@@ -80,8 +90,8 @@ def test_no_word_is_skipped_in_silence(pieces):
 
 @pytest.mark.parametrize(
     "draft",
-    ["kind regards " * 80 + "x", "." * 150_000 + "x", "&#" + "1" * 5000 + ";"],
-    ids=["regards", "dots", "entity"],
+    ["kind regards " * 80 + "x", "." * 150_000 + "x", "&#" + "1" * 5000 + ";", "HOLDINGS" * 9 + " (UK) is late."],
+    ids=["regards", "dots", "entity", "capitals"],
 )
 def test_a_draft_that_is_hard_to_match_is_still_read(draft):
     assert read_draft(draft)[0]

@@ -104,9 +104,10 @@ def test_equal_figures_take_the_spelling_of_the_evidence(claim, evidence, expect
     [
         ("All three trials had a yield between 70% and 80%.", "79.5%", True),
         ("All three trials had a yield between 70% and 80%.", "84%", False),
-        ("None of the trials had a yield above 80%.", "80%", True),
+        ("None of the three trials had a yield above 80%.", "80%", True),
         ("None of the trials had a yield above 80%.", "84%", False),
-        ("Every trial had a yield of at least 72%.", "84%", True),
+        ("All three trials had a yield of at least 72%.", "84%", True),
+        ("Every trial had a yield of at least 72%.", "84%", None),
         ("All four trials had a yield between 70% and 80%.", "79.5%", None),
         ("All three trials had a purity between 70% and 80%.", "79.5%", None),
         ("Not all trials had a yield above 70%.", "79.5%", None),

@@ -5,6 +5,7 @@ from support import LEASE, aides, claims, entries, text
 
 from irisgate import UsageError
 from irisgate.config import Config
+from irisgate.models.scripted import Scripted
 
 CLAIM = "The tenant covers electricity."
 BROKEN = {"scores": [{"fail": "provider_error"}]}
@@ -56,6 +57,15 @@ def test_a_spent_budget_stops_the_climb_and_the_result_says_so(check, make_iris,
 def test_a_second_opinion_that_fails_is_no_pass(check):
     report = check({"supported": 0.7}, BROKEN)
     assert (report.conclusion.status, report.audit.verification_completed) == ("unaudited", False)
+
+
+def test_a_second_judge_that_cannot_read_a_passage_erases_no_contradiction(make_iris, home, monkeypatch):
+    score = Scripted._score
+    monkeypatch.setattr(Scripted, "_score", lambda own, pair: None if "second" in own.info.model else score(own, pair))
+    scores = [{"evidence": "540", "contradicted": 0.99}]
+    iris = make_iris(scores=scores, config=aides(home, second_opinion=says(0.99)))
+    sources = [text("The fee is 480 euros.", "a"), text("The fee is 540 euros.", "b")]
+    assert iris.check("The fee is 480 euros.", sources, effort="standard").conclusion.status == "blocked"
 
 
 def test_a_paraphrase_is_found_by_its_meaning(make_iris, home):
@@ -156,11 +166,19 @@ def test_the_answer_is_the_amended_value(ask):
     assert [claim.verdict for claim in report.claims if "480" in claim.statement] == ["contradicted"] * 2
 
 
-def test_each_part_of_a_question_is_answered_or_left_open(make_iris):
+def test_answers_with_different_figures_are_pointed_out(ask):
+    sources = ["The monthly fee is 480 euros.", "The monthly fee is 540 euros."]
+    report = ask("What is the monthly fee?", SILENT, sources=sources, answer="480 euros|540 euros")
+    assert report.conclusion.status == "supported_with_reservations"
+    assert report.unresolved[0].question == "Which applies: claim-001 or claim-002?"
+
+
+@pytest.mark.parametrize(("effort", "reached"), [("auto", "deep"), ("quick", "quick")])
+def test_each_part_of_a_question_is_answered_or_left_open(make_iris, effort, reached):
     replies = [{"when": "Question: Who pays for repairs?", "reply": claims(REPAIRS, answer="landlord")}, *SILENT]
     iris = make_iris(replies, [{"claim": "? ", "supported": 0.9}])
-    report = iris.ask("Who pays for repairs, and when is the lift serviced?", [text(LEASE)])
-    assert (report.audit.effort, report.conclusion.text) == ("deep", REPAIRS)
+    report = iris.ask("Who pays for repairs, and when is the lift serviced?", [text(LEASE)], effort=effort)
+    assert (report.audit.effort, report.conclusion.text) == (reached, REPAIRS)
     assert [item.question for item in report.unresolved] == ["When is the lift serviced?"]
 
 

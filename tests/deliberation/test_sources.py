@@ -40,9 +40,15 @@ def test_a_source_replaces_another_by_its_own_words(make_iris, later, scores):
         f"Draft amendment\n\n{NEW}",
         f"No term is amended by this letter. {NEW}",
         f"# Terms\n## Amendment\n{NEW}",
+        f"This price list is no longer valid. {NEW}",
+        f"This offer is superseded by the contract. {NEW}",
+        f"The car park is no longer free. {NEW}",
+        f"Price variation report\n\n{NEW}",
+        f"Amendment\n\nIt has not been signed. It is for discussion. {NEW}",
+        f"Amendment to the Birch agreement\n\n{NEW}",
     ],
 )
-def test_a_date_or_a_proposal_replaces_nothing(make_iris, later):
+def test_a_date_a_proposal_or_another_matter_replaces_nothing(make_iris, later):
     assert verdicts(make_iris(scores=RIVALS), [text(OLD, "first"), text(later, "later")]) == ["disputed"] * 2
 
 
@@ -111,3 +117,64 @@ def test_code_settles_a_table_and_shows_its_working(make_iris):
     assert (right.verdict, wrong.verdict) == ("supported", "contradicted")
     assert {quote.quote for quote in right.evidence} == {"| Leeds | 14 |", "| Hull | 9 |"}
     assert "14" in right.working
+
+
+def test_a_declaration_about_a_copy_holds_for_the_original(make_iris):
+    sources = [text(OLD, "old"), text(NEW, "new"), text(OLD, "copy")]
+    assert verdicts(make_iris(scores=RIVALS), sources, supersedes={"new": "copy"}) == ["contradicted", "supported"]
+
+
+@pytest.mark.parametrize(
+    ("headings", "found"),
+    [
+        ("# Alder", ["supported", "contradicted"]),
+        ("# Alder\n## Birch\n# Birch\n## Fees", ["contradicted", "supported"]),
+        ("# Alder\n# Fees", ["disputed", "disputed"]),
+    ],
+)
+def test_a_heading_says_which_contract_a_claim_is_about(make_iris, headings, found):
+    iris = make_iris(scores=RIVALS)
+    sources = [text(f"Hosting for Alder\n\n{OLD}", "a"), text(f"Hosting for Birch\n\n{NEW}", "b")]
+    assert [iris.check(f"{headings}\n\n{claim}", sources).claims[0].verdict for claim in (OLD, NEW)] == found
+
+
+@pytest.mark.parametrize(
+    ("supersedes", "found"), [({}, ["disputed", "disputed"]), ({"new": "old"}, ["contradicted", "supported"])]
+)
+def test_tables_disagree_and_replace_each_other_as_sentences_do(iris, supersedes, found):
+    sources = [
+        text(f"| Depot | Vans |\n|---|---|\n| Leeds | {n} |\n| Hull | 9 |", s) for s, n in [("old", 14), ("new", 3)]
+    ]
+    reports = [iris.check(f"Leeds has {n} vans.", sources, supersedes=supersedes) for n in (14, 3)]
+    assert [report.claims[0].verdict for report in reports] == found
+
+
+def test_a_correction_replaces_a_cell(iris):
+    table = text("| Depot | Vans |\n|---|---|\n| Leeds | 14 |\n| Hull | 9 |")
+    assert iris.check("Leeds has 3 vans.", [table, text("Correction: Leeds has 3 vans.", "note")]).released
+
+
+@pytest.mark.parametrize(
+    ("claim", "source"),
+    [
+        (
+            "Leeds has more vans than Hull, which is bankrupt.",
+            "| Depot | Vans |\n|---|---|\n| Leeds | 14 |\n| Hull | 9 |",
+        ),
+        ("All rooms cost under 200 euros.", "Rooms cost 120 euros. Some rooms cost 150 euros. The loft is 900 euros."),
+    ],
+)
+def test_code_releases_nothing_that_it_has_checked_only_in_part(iris, claim, source):
+    assert not iris.check(claim, [text(source)]).released
+
+
+@pytest.mark.parametrize("weak", [f"{OLD} Hello there.", f"Zoo. {OLD}"])
+def test_an_unreliable_source_that_agrees_lowers_nothing(iris, weak):
+    sources = [text(f"Zed is here. {OLD}", "good"), text(weak, "weak", reliability=0.2)]
+    assert iris.check(OLD, sources).conclusion.credibility == 1
+
+
+def test_that_the_sources_are_silent_is_left_open(iris):
+    report = iris.check(f"{OLD} The document does not mention a penalty.", [text(OLD)])
+    assert report.conclusion.status == "supported_with_reservations"
+    assert "penalty" in report.unresolved[0].question

@@ -147,7 +147,7 @@ sales ? West's Q1 revenue was less than half of South's.
 sales ? Revenue was 150 in Q2.
 sales ? Did North have Q2 revenue of 150?
 sales +~ South's revenue fell sharply from Q1 to Q2.
-sales +~ South's revenue fell from Q1 to Q2 because a shop closed.
+sales ? South's revenue fell from Q1 to Q2 because a shop closed.
 sales ? The South region had Q2 profit of 180.
 sales ? The East region had Q2 revenue of 180.
 sales ? South had Q3 revenue of 180.
@@ -295,10 +295,10 @@ def test_a_claim_is_settled_by_the_cells(case):
 
 
 def test_a_finding_shows_its_working_and_its_rows():
-    found = settled("sales", "Revenue in the South region fell from Q1 to Q2 because a shop closed.")
+    found = settled("sales", "Revenue in the South region fell sharply from Q1 to Q2.")
     assert found.working == "South: 180 in Q2 revenue is below 200 in Q1 revenue."
     assert [row.quote for row in found.rows] == ["South | 200 | 180"]
-    assert found.unexplained == ("because", "shop", "closed")
+    assert found.unexplained == ("sharply",)
 
 
 def test_a_long_table_is_read_to_its_end_and_quoted_briefly():

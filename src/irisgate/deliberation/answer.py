@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from irisgate.deliberation.consolidate import without_repeats
+from irisgate.deliberation.figures import unmet
 from irisgate.deliberation.judging import LIKELY
 from irisgate.deliberation.ladder import Rung
 from irisgate.deliberation.questions import parts
@@ -21,17 +22,21 @@ _NEAR = 0.35
 
 @dataclass(frozen=True)
 class Answer:
-    """`split` says that credible claims give different answers, or that none is credible where one nearly is."""
+    """`split` says that credible claims give different answers, or that none is credible where one nearly is.
+
+    `clashes` are the claims of the answer that give different figures for one question.
+    """
 
     rests_on: Sequence[Claim]
     answered: frozenset[str]
     split: bool
     unsure: bool
-    compound: bool
+    half_answered: bool
+    clashes: Sequence[tuple[Claim, Claim]]
 
     def calls_for_more(self, rung: Rung) -> bool:
-        """Only a question of several parts gains enough from the deep rung to be worth its time."""
-        return self.compound or (not rung.consults and (self.split or self.unsure))
+        """Only a question of which some parts are answered gains enough from the deep rung to be worth its time."""
+        return self.half_answered or (not rung.consults and (self.split or self.unsure))
 
 
 def with_doubt(audited: Sequence[Challenged], found: Sequence[Relevance]) -> list[Challenged]:
@@ -68,12 +73,19 @@ def choose(
         item.verified.unsure and (claim in rests_on or not rests_on)
         for claim, item in zip(claims, audited, strict=True)
     )
+    answered = frozenset(statements[claim.claim_id].question for claim in kept)
     return Answer(
         rests_on=rests_on,
-        answered=frozenset(statements[claim.claim_id].question for claim in kept),
+        answered=answered,
         split=split or (not rests_on and any(chance >= _NEAR for chance in chances.values())),
         unsure=unsure,
-        compound=len(parts(question)) > 1,
+        half_answered=0 < len(answered) < len(parts(question)),
+        clashes=[
+            (a, b)
+            for a, b in combinations(rests_on, 2)
+            if statements[a.claim_id].question == statements[b.claim_id].question
+            if unmet(a.short_answer or "", b.statement) and unmet(b.short_answer or "", a.statement)
+        ],
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from irisgate.deliberation.evidence import Group, antecedent
 from irisgate.deliberation.figures import conflicts
 from irisgate.deliberation.hearing import put
-from irisgate.deliberation.judging import LIKELY, SURE, Judged, consult, judge
+from irisgate.deliberation.judging import LIKELY, SURE, Judged, judge, second_opinion
 from irisgate.deliberation.ladder import Rung
 from irisgate.deliberation.retrieve import synonyms
 from irisgate.deliberation.scope import Scope
@@ -17,7 +17,7 @@ from irisgate.documents.document import Passage
 from irisgate.documents.terms import terms
 from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import ADVERSARY, SECOND_OPINION
+from irisgate.workers.registry import ADVERSARY
 
 _HITS = 30
 _WEAK = 0.7
@@ -50,7 +50,7 @@ def challenge(
     # What would block a claim is put to the second judge. On the deep rung so is all else, which may answer it.
     doubted = [pair for pair, scores in judged.items() if scores and (rung.deep or scores.contradicted >= SURE)]
     if rung.consults:
-        judged = {**judged, **consult(work, SECOND_OPINION, "second_opinion", doubted)}
+        judged = {**judged, **second_opinion(work, doubted)}
     challenged = [_weigh(claim, found, judged, scope) for claim, found in zip(claims, leads, strict=True)]
     if rung.consults or not work.config.aide("second_opinion"):
         return challenged
@@ -70,7 +70,7 @@ def _leads(claim: Verified, scope: Scope, work: Coordinator, rung: Rung, suggest
     subject = claim.statement.matter
     turns = [passage for passage in [material.near(claim.supporting[-1], 1)] if passage and TURN.match(passage.reading)]
     query = [*topic(subject), *(term for _, other in synonyms(subject, glossary) for term in terms(other))]
-    outside = scope.outside(subject)
+    outside = scope.outside(subject, claim.statement.under)
     hits = [*material.search([*query, *_CUES], _HITS, outside), *material.search(query, _HITS, outside)]
     seen = {passage.reading for passage in (*claim.supporting, *claim.superseded)}
     found = []

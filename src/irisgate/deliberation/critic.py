@@ -37,7 +37,7 @@ def criticise(claims: Sequence[Verified], scope: Scope, work: Coordinator, model
 
 def _others(claim: Verified, scope: Scope) -> Group:
     matter, material = claim.statement.matter, scope.material
-    hits = material.search(topic(matter), _PASSAGES, scope.outside(matter))
+    hits = material.search(topic(matter), _PASSAGES, scope.outside(matter, claim.statement.under))
     beside = [near for own in claim.supporting for near in material.around(own, 2)]
     return fitting(
         [p for p in [*hits, *beside] if p not in claim.supporting and not p.is_heading], _CHARACTERS, _PASSAGES

@@ -14,8 +14,14 @@ from irisgate.documents.terms import terms
 
 _Aside = Literal["greeting", "heading", "lead_in", "question", "refusal"]
 
-_DENIAL = any_of("not|no|never|false|untrue|wrong|incorrect|myths?|prohibited|forbidden|banned|excluded")
+_DENIAL = any_of(
+    "not|no|never|false|untrue|wrong|incorrect|myths?|prohibited|forbidden|banned|excluded|illegal|unlawful|avoid"
+    "|outdated|obsolete|former|repealed|rejected|mistakes|misconceptions|rumou?rs|prohibid[oa]s?|fals[oa]s?|mitos"
+)
+# "Things that are …" says something of each item.
+_RELATIVE = any_of("that|which|who")
 _FRAGMENT_WORDS = 4
+_LOWEST_LEVEL = 7
 
 
 def read_draft(
@@ -30,11 +36,13 @@ def read_draft(
     found = list(sentences(text))
     wordings = [plain(text[sentence.start : sentence.end]) for sentence in found]
     kinds = _asides(found, wordings)
-    heading = ""
+    heading, above = "", {0: title}
     for place, (sentence, kind) in enumerate(zip(found, kinds, strict=True)):
         wording = text[sentence.start : sentence.end]
         if sentence.kind == "heading":
             heading = wordings[place] if kind else ""
+            level = text[text.rfind("\n", 0, sentence.start) + 1 : sentence.end].count("#") or _LOWEST_LEVEL
+            above = {other: words for other, words in above.items() if other < level} | {level: wordings[place]}
         if kind:
             others.append(NotAClaim(text=wording, kind=kind, start=sentence.start, end=sentence.end))
             continue
@@ -46,7 +54,7 @@ def read_draft(
         referents = referents.after(own)
         if _is_fragment(reading) and (asked := previous if after == "question" else plain(question)):
             reading = f"{asked} {reading}"
-        statements.append(Statement(wording, reading, (sentence.start, sentence.end)))
+        statements.append(Statement(wording, reading, (sentence.start, sentence.end), under=" ".join(above.values())))
     return statements, others
 
 
@@ -81,7 +89,7 @@ def _with_lead(wording: str, lead: str, heading: str, *, is_item: bool) -> str:
         lead = f"{heading}:"
     if (topic := presented(lead)) is not None:
         specific = names(f" {topic}") - set(terms(wording)) or any(map(str.isdecimal, topic))
-        lead = f"{topic}:" if bare_item or specific or _DENIAL.search(topic) else ""
+        lead = f"{topic}:" if bare_item or specific or _DENIAL.search(topic) or _RELATIVE.search(topic) else ""
     return wording if asides.only_announces(lead) else unframed(f"{lead} {wording}")
 
 

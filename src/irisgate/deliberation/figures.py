@@ -26,6 +26,7 @@ _RATING_SCALE = re.compile(r"\d(?: stars?| estrellas)? (?:out of|sobre) $")
 _EVERY = re.compile(
     r"\b(?:(?P<none>none|neither|ningun[oa]?|no(?= [a-z]))|all|each|every|both|tod[oa]s|cada|amb[oa]s)\b"
 )
+_TWO = {"both", "neither", "ambos", "ambas"}
 _NEGATION = re.compile(r"\b(?:not|never|except|but|salvo|excepto|nunca|almost|nearly|casi)\b|n['’]t\b")
 _LIMIT_WORDS = """between above below over under least most more less fewer greater higher lower up exceeded within
     entre mas menos superior inferior encima debajo tuvieron fueron tienen"""
@@ -82,7 +83,10 @@ def on_the_claims_clock(evidence: str, claim: str) -> str:
 
 
 def settle_range(claim: str, evidence: str) -> bool | None:
-    """Whether all, or none, of the figures that the evidence lists lie within the claim's limits."""
+    """Whether all, or none, of the figures that the evidence lists lie within the claim's limits.
+
+    One figure can refute the claim. To bear it out, the evidence must list as many as the claim counts.
+    """
     folded = fold(claim)
     limits = [quantity for quantity in quantities(claim) if quantity.bound not in ("exact", "about")]
     every = next((match for match in _EVERY.finditer(folded) if limits and match.end() < limits[0].start), None)
@@ -90,7 +94,7 @@ def settle_range(claim: str, evidence: str) -> bool | None:
         return None
     limit = limits[0]
     others = [quantity for quantity in quantities(claim) if quantity is not limit]
-    count = next((q for q in others if 0 <= q.start - every.start() <= 12 and q.kind == "number"), None)
+    count = next((q for q in others if 0 <= q.start - every.end() <= len(" of the ") and q.kind == "number"), None)
     subject = _EVERY.sub(" ", folded[: limit.start] + folded[limit.end :])
     topic = set(terms(subject)) - set(terms(f"{count.text if count else ''} {_LIMIT_WORDS}"))
     sentences = [sentence for sentence in _CLAUSE_END.split(evidence) if topic & set(terms(sentence))]
@@ -108,7 +112,9 @@ def settle_range(claim: str, evidence: str) -> bool | None:
         or (count and len(listed) not in count.values)
     ):
         return None
-    return all(_within(limit, other) != bool(every["none"]) for other in listed)
+    if not all(_within(limit, other) != bool(every["none"]) for other in listed):
+        return False
+    return True if count or (every[0] in _TWO and len(listed) == 2) else None
 
 
 def _within(limit: Quantity, other: Quantity) -> bool:

@@ -5,10 +5,13 @@ No source says "according to passage 2", so a judge that read those words would 
 
 import re
 
+from irisgate.deliberation.wording import subject
+
 _SOURCE = (
     r"(?:(?:the|these|this|your|all|both|all three) )?(?:(?:given|provided|above|attached|available|structured) ){0,2}"
     r"(?:passages?|documents?|texts?|articles?|sources?|context|information|data|excerpts?)"
-    r"(?: \d{1,2}(?:(?:,| and|, and| &) (?:passage )?\d{1,2}){0,9})?(?: (?:provided|given|above))?(?: in JSON format)?"
+    r"(?:(?<!article)(?<!articles) \d{1,2}(?:(?:,| and|, and| &) (?:passage )?\d{1,2}){0,9})?"
+    r"(?: (?:provided|given|above))?(?: in JSON format)?"
 )
 _FUENTE = r"(?:el|los|la|las) (?:documentos?|textos?|pasajes?|fuentes?|información)(?: proporcionad\w+)?"
 _CONNECTIVE = (
@@ -30,7 +33,8 @@ _CITATION = re.compile(
     rf" ?(?:[(\[](?:(?:see|from|source:|(?:as )?(?:mentioned|stated) in) )?"
     rf"(?:passage|source|document)s? [\d, &and]{{1,20}}[)\]]"
     rf"|\[\d{{1,3}}(?:, ?\d{{1,3}}){{0,9}}\]"
-    rf"|,? (?:based on|according to|(?:as )?(?:stated|mentioned|noted|described) in) {_SOURCE}(?=[.:]?$|: ))",
+    r"|(?<!\bis)(?<!\bare)(?<!\bwas)(?<!\bwere)(?<!\bbe)(?<!\bnot)(?<!\bas)"
+    rf",? (?:based on|according to|(?:as )?(?:stated|mentioned|noted|described) in) {_SOURCE}(?=[.:]?$|: ))",
     re.I,
 )
 _LENGTH = re.compile(r",? (?:in|within|of|under) (?:about |under |less than )?\d+ words(?: or (?:less|fewer))?", re.I)
@@ -43,11 +47,15 @@ _PRESENTING = re.compile(
     r" (?:steps|instructions)(?: below)?:",
     re.I,
 )
+_TELL = (
+    r"(?:provides?|mentions?|specif(?:y|ies)|says?|states?|gives?"
+    r"|(?:contains?|includes?)(?: any| enough| sufficient| specific| further)* (?:information|details))"
+)
+_NEXT_CLAUSE = re.compile(r",| and ")
 _ABSENCE = re.compile(
-    rf"(?:{_SOURCE} (?:do|does) not (?:\w+ly )?(?:provide|mention|specify|say|state|contain|give|include)"
-    rf"|none of {_SOURCE} (?:provides?|mentions?|specif(?:y|ies)|says?|states?|contains?|gives?)"
+    rf"(?:{_SOURCE} (?:do|does) not (?:\w+ly )?{_TELL}|none of {_SOURCE} {_TELL}"
     r"|there is no (?:\w+ )?(?:mention|information) (?:of|on|about|provided|given|regarding))"
-    r"(?:(?!\b(?:but|however|although|because|since|so)\b)[^;:\d])*",
+    r"(?:(?!\b(?:but|however|although|because|since|so|meaning|which)\b)[^;:\d])*",
     re.I,
 )
 
@@ -71,4 +79,5 @@ def presented(lead: str) -> str | None:
 
 def reports_absence(sentence: str) -> bool:
     """Whether a sentence only says that the sources are silent on something."""
-    return _ABSENCE.fullmatch(unframed(sentence)) is not None
+    bare = unframed(sentence)
+    return _ABSENCE.fullmatch(bare) is not None and not any(map(subject, _NEXT_CLAUSE.split(bare)[1:]))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from irisgate.deliberation.evidence import Group, gather, premise
 from irisgate.deliberation.figures import aligned, on_the_claims_clock, unmet
+from irisgate.deliberation.judging import LIKELY
 from irisgate.deliberation.records import named_flags
 from irisgate.deliberation.retrieve import Glossary, by_words, synonyms
 from irisgate.deliberation.scope import Scope
@@ -58,7 +59,7 @@ class Hearing:
 
     def __post_init__(self) -> None:
         self.claim = self.statement.reading
-        self.outside = self.scope.outside(self.claim)
+        self.outside = self.scope.outside(self.claim, self.statement.under)
         self.hits = by_words(self.claim, self.scope.material, self.glossary, self.outside)
 
     @cached_property
@@ -96,8 +97,13 @@ class Hearing:
 
     @property
     def best(self) -> Trial | None:
-        """A second opinion outranks any first. Of equals, the first was tried first, and is the shortest."""
+        """The most reliable sources that support the claim count, and there a second opinion outranks any first.
+
+        Of equals, the first was tried first, and is the shortest.
+        """
         scored = [trial for trial in self.trials.values() if trial.first]
+        if supporting := [self._reliability(trial.group) for trial in scored if self.chance(trial) >= LIKELY]:
+            scored = [trial for trial in scored if self._reliability(trial.group) == max(supporting)]
         return max([t for t in scored if t.second and not t.unmet] or scored, key=self.chance, default=None)
 
     @property
@@ -109,6 +115,16 @@ class Hearing:
         """Whether the evidence may be in other words: no trial holds more than half of the claim's."""
         wanted = len(_stems(self.claim))
         return all(trial.lacking is None or 2 * trial.lacking >= wanted for trial in self.trials.values())
+
+    @property
+    def undersold(self) -> bool:
+        """Whether the best evidence is from a less reliable source than another hit."""
+        return (best := self.best) is not None and any(
+            self._reliability([hit]) > self._reliability(best.group) for hit in self.hits
+        )
+
+    def _reliability(self, group: Sequence[Passage]) -> float:
+        return min(self.scope.material.documents[passage.source].reliability for passage in group)
 
     def _trial(self, group: Group) -> Trial:
         pair = put(group, self.claim, self.glossary)

@@ -6,7 +6,7 @@ from irisgate.config import Aide
 from irisgate.documents.terms import looks_english
 from irisgate.models.protocols import Pair, Scores
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import ADVERSARY, MULTILINGUAL, VERIFIER, JudgeInput, JudgeOutput, Role
+from irisgate.workers.registry import ADVERSARY, MULTILINGUAL, SECOND_OPINION, VERIFIER, JudgeInput, JudgeOutput, Role
 from irisgate.workers.worker import Failure
 
 LIKELY = 0.5
@@ -37,6 +37,11 @@ def consult(work: Coordinator, role: Judging, aide: Aide, pairs: Sequence[Pair])
     """The scores of an aide. There are none if nobody plays that role."""
     model = work.config.aide(aide)
     return _scores(work, role, model, pairs) if model else {}
+
+
+def second_opinion(work: Coordinator, pairs: Sequence[Pair]) -> dict[Pair, Scores]:
+    """A pair that the second judge cannot read is left out, so that the first's scores stand."""
+    return {pair: scores for pair, scores in consult(work, SECOND_OPINION, "second_opinion", pairs).items() if scores}
 
 
 def in_english(pair: Pair) -> bool:

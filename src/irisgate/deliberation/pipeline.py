@@ -14,6 +14,7 @@ from irisgate.deliberation.challenge import challenge
 from irisgate.deliberation.consolidate import as_written, consolidate
 from irisgate.deliberation.critic import criticise
 from irisgate.deliberation.draft import read_draft
+from irisgate.deliberation.framing import reports_absence
 from irisgate.deliberation.judging import Unfinished
 from irisgate.deliberation.ladder import Rung
 from irisgate.deliberation.lock import Findings, lock
@@ -109,6 +110,8 @@ def _conclude_draft(case: Case, draft: str) -> Report:
     case.note_language()
     if case.no_claims:
         case.leave_open("What does the text claim?", "It asserts nothing, so there is nothing to release.")
+    for aside in [aside for aside in case.not_claims if reports_absence(aside.text) and not case.no_claims]:
+        case.leave_open(f'Is it true that "{aside.text}"?', "No quote can show that the sources are silent.")
     short = [claim for claim in case.claims if not case.credible(claim) and claim.classification != "challenged"]
     for claim in short:
         case.leave_open(f"Is {claim.claim_id} true?", "The material does not settle it. Add a source that states it.")
@@ -124,6 +127,11 @@ def _conclude_answer(case: Case, answer: Answer, production: Production) -> Repo
     wanted = f"that gives: {'; '.join(production.missing)}" if production.missing else "that does"
     for question in [question for question in production.readings if question not in answer.answered]:
         case.leave_open(question, f"No passage was found that answers this. Add a source {wanted.rstrip('.')}.")
+    for one, other in answer.clashes:
+        case.leave_open(
+            f"Which applies: {one.claim_id} or {other.claim_id}?",
+            "They answer with different figures.",
+        )
     if not answer.rests_on or (case.incomplete and not _any_challenged(answer.rests_on)):
         return case.insufficient(answer.rests_on or [claim for claim in case.claims if claim.answers_question])
     with case.stage("consolidate"):

@@ -49,7 +49,7 @@ class Producers:
     def produce(self, rung: Rung, count: int | None) -> Production:
         """`count` of the configured producers write, or all."""
         readings = {}
-        for question in parts(self.question) if rung.deep else [self.question]:
+        for question in parts(self.question):
             passages = candidates(question, self.scope, self.work, rung)
             found = [] if is_closed(question) else read(question, passages, self.scope, self.work, rung)
             readings[question] = found

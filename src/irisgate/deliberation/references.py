@@ -14,7 +14,7 @@ _NO_REFERENT = re.compile(
     r"(?:this|that|these|those|there|here|one|some|another|other|if|when|while|to|with|for|as|by|in|on|at|we|i|you)\b|.*[:$€£\"]",
     re.I,
 )
-_NAME = re.compile(r"(?!The |An? )(?:[A-Z][\w.'-]* ?)+")
+_NAME = re.compile(r"(?!The |An? )[A-Z][\w.'-]*(?: [A-Z][\w.'-]*)*")
 _MAX_WORDS = 6
 
 

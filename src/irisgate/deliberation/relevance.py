@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from irisgate.deliberation.hearing import put
-from irisgate.deliberation.judging import LIKELY, Judged, consult, judge
+from irisgate.deliberation.judging import LIKELY, Judged, judge, second_opinion
 from irisgate.deliberation.questions import asking_part, in_spanish, is_closed, tidy
 from irisgate.deliberation.reading import Reading
 from irisgate.deliberation.stages import Verified
@@ -18,7 +18,6 @@ from irisgate.deliberation.wording import NEGATION, topic
 from irisgate.documents.terms import terms, words
 from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import SECOND_OPINION
 
 _BY_THE_CLAIM_ALONE = 0.8
 _BY_THE_EVIDENCE = 0.6
@@ -46,7 +45,7 @@ def relevance(
         if readings.get(c.statement.question)
         for _, on_evidence in test.values()
     ]
-    judged = {**judged, **consult(work, SECOND_OPINION, "second_opinion", weighed)}
+    judged = {**judged, **second_opinion(work, weighed)}
     return [
         max(
             (

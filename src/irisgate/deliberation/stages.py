@@ -22,6 +22,8 @@ class Statement:
     answers: tuple[str, ...] = ()
     question: str = ""
     quoted: tuple[Passage, ...] = ()
+    # The title and the headings under which it stands in a draft.
+    under: str = ""
 
     @property
     def matter(self) -> str:

@@ -23,20 +23,29 @@ _PARTLY_AGAINST = 0.2
 
 @dataclass(frozen=True)
 class Calculation:
-    """What code made of a claim. It is `certain` if it accounts for every word of it."""
+    """What code made of a claim. It is `certain` if it accounts for every word of it.
+
+    `rivals` are passages from which code is as certain of the opposite.
+    """
 
     holds: bool
     certain: bool
     passages: Group
     working: str
+    rivals: Group = ()
 
 
 def calculated(hearing: Hearing) -> Calculation | None:
-    """The weightiest finding: a certain one before a partial one, and of two alike the one against the claim."""
+    """The weightiest finding: a certain one before a partial one, and of two partial ones that against the claim."""
     if quoted := hearing.statement.quoted:
         return Calculation(holds=True, certain=True, passages=quoted, working="")
     found = [*_from_tables(hearing), *_from_flags(hearing), *_from_range(hearing)]
-    return max(found, key=lambda one: (one.certain, not one.holds), default=None)
+    against = tuple(passage for one in found if one.certain and not one.holds for passage in one.passages)
+    if holding := next((one for one in found if one.certain and one.holds), None):
+        return replace(holding, rivals=against)
+    later = [hit for hit in hearing.hits if overlap(hearing.claim, hit) >= _OVERLAP_TO_CONTRADICT] if found else []
+    standing = [one for one in found if not any(hearing.scope.supersedes(h, p) for h in later for p in one.passages)]
+    return max(standing, key=lambda one: (one.certain, not one.holds), default=None)
 
 
 def accusers(hearing: Hearing) -> list[Trial]:
@@ -64,7 +73,8 @@ def verdict(hearing: Hearing, by_code: Calculation | None, cut: float) -> Verifi
     statement, claim = hearing.statement, hearing.claim
     if by_code and by_code.certain:
         if by_code.holds:
-            return Verified(statement, "supported", _CERTAIN, by_code.passages, working=by_code.working)
+            found = Verified(statement, "supported", _CERTAIN, by_code.passages, working=by_code.working)
+            return with_rivals(found, by_code.rivals, hearing.scope.supersedes)
         return Verified(statement, "contradicted", opposing=by_code.passages, working=by_code.working)
     if any(len(group) == 1 and trial.first is None for group, trial in hearing.trials.items()):
         return Verified(statement, "not_checked", gap="It is too long for the judge. Split it into shorter sentences.")
@@ -130,7 +140,8 @@ def _from_tables(hearing: Hearing) -> Iterator[Calculation]:
         before = [p.reading for p in material.around(rows[0], 4) if p.number < rows[0].number and p.table is None]
         caption = " ".join(dict.fromkeys([rows[0].title, rows[0].heading, *before[:-1]]))
         if rows[0].source not in hearing.outside and (found := tables.settle(hearing.claim, rows, caption)):
-            yield Calculation(found.holds, found.strength == "exact", found.rows, found.working)
+            rest = f" No cell bears on: {' '.join(found.unexplained)}." if found.holds and found.unexplained else ""
+            yield Calculation(found.holds, found.strength == "exact", found.rows, found.working + rest)
 
 
 def _from_flags(hearing: Hearing) -> Iterator[Calculation]:

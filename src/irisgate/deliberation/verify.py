@@ -9,7 +9,7 @@ from dataclasses import replace
 from irisgate.deliberation.evidence import Group
 from irisgate.deliberation.figures import unmet
 from irisgate.deliberation.hearing import Hearing, Trial
-from irisgate.deliberation.judging import LIKELY, SURE, consult, judge
+from irisgate.deliberation.judging import LIKELY, SURE, judge, second_opinion
 from irisgate.deliberation.ladder import Rung
 from irisgate.deliberation.retrieve import by_meaning, interleaved
 from irisgate.deliberation.scope import Scope
@@ -19,7 +19,6 @@ from irisgate.deliberation.wording import CONSEQUENCE
 from irisgate.documents.sentences import plain
 from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import SECOND_OPINION
 
 # Between these, the first judge alone does not settle a claim.
 HOPELESS, SETTLED = 0.25, 0.8
@@ -40,7 +39,7 @@ def verify(statements: Sequence[Statement], scope: Scope, work: Coordinator, run
     left = [hearing for hearing, found in zip(hearings, by_code, strict=True) if not (found and found.certain)]
 
     def unsettled() -> list[Hearing]:
-        return [hearing for hearing in left if rung.deep or hearing.support < high]
+        return [hearing for hearing in left if rung.deep or hearing.support < high or hearing.undersold]
 
     def in_doubt(hearing: Hearing) -> bool:
         return bool(second) and (low <= hearing.support < high or bool(accusers(hearing)))
@@ -88,9 +87,9 @@ def _try_by_meaning(work: Coordinator, hearings: Sequence[Hearing], scope: Scope
 def _consult(work: Coordinator, hearings: Sequence[Hearing], rung: Rung) -> None:
     """The second judge reads each claim's best evidence, and each passage that the first held against it."""
     trials = [trial for hearing in hearings for trial in (*_promising(hearing, rung), *accusers(hearing))]
-    judged = consult(work, SECOND_OPINION, "second_opinion", [trial.pair for trial in trials])
-    for trial in trials if judged else ():
-        trial.second = judged[trial.pair]
+    judged = second_opinion(work, [trial.pair for trial in trials])
+    for trial in trials:
+        trial.second = judged.get(trial.pair)
 
 
 def _promising(hearing: Hearing, rung: Rung) -> list[Trial]:

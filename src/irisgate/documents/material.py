@@ -20,12 +20,13 @@ _ALIKE = 0.45
 class Material:
     """Neither the order of the documents nor a copy of one changes what a search finds.
 
-    `titles` holds the terms of the title of each distinct document.
+    `titles` holds the terms of the title of each distinct document, and `kept` the copy that is read of each one.
     """
 
     def __init__(self, documents: Sequence[Document], cache: Cache | None = None) -> None:
         self.documents = documents
         self.passages: list[Passage] = []
+        self.kept: dict[int, int] = {}
         self._spans: dict[int, slice] = {}
         self._index = Index(self._read(cache))
         self._sources = np.array([passage.source for passage in self.passages], dtype=int)
@@ -67,6 +68,10 @@ class Material:
         span = self._spans[passage.source]
         return self.passages[max(span.start, passage.number - reach) : min(span.stop, passage.number + reach + 1)]
 
+    def opening(self, source: int) -> list[Passage]:
+        """The first three passages of a document."""
+        return self.around(self.passages[self._spans[source].start], 2)
+
     def alike(self, one: int, other: int) -> bool:
         """Whether two documents could come from one template."""
         for source in {one, other} - self._wordings.keys():
@@ -85,11 +90,11 @@ class Material:
 
     def _read(self, cache: Cache | None) -> Iterator[list[str]]:
         """Add the passages of each distinct document, and yield their terms."""
-        documents, seen = self.documents, set()
+        documents, seen = self.documents, dict[str, int]()
         wording = [" ".join(document.text.split()) if len(documents) > 1 else "" for document in documents]
         for source in sorted(range(len(documents)), key=lambda i: (wording[i], -documents[i].reliability)):
-            if wording[source] not in seen:
-                seen.add(wording[source])
+            self.kept[source] = seen.setdefault(wording[source], source)
+            if self.kept[source] == source:
                 first = len(self.passages)
                 for passage, found_by in passages(documents[source], source, first, cache):
                     self.passages.append(passage)

@@ -25,6 +25,7 @@ __all__ = ["Finding", "settle"]
 
 _LONGEST_CLAIM = 1000
 _MOST_ROWS = 12
+_MOST_LEFT_OVER = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,7 @@ def settle(claim: str, rows: Sequence[Passage], caption: str) -> Finding | None:
     found: list[Outcome] = []
     left_over: list[str] = []
     earlier: Clause | None = None
-    unchecked_figure = False
+    unchecked = False
     for clause in clauses(bare(claim), grid):
         if clause.cues or clause.figures:
             supply(clause, earlier, grid)
@@ -55,10 +56,12 @@ def settle(claim: str, rows: Sequence[Passage], caption: str) -> Finding | None:
             found.append(one)
         else:
             words = [at for at in range(clause.first, clause.last) if clause.words[at].key not in v.GLUE]
-            unchecked_figure |= any(not _is_in_table(figure.quantity, grid) for figure in clause.figures)
+            unchecked |= any(not _is_in_table(figure.quantity, grid) for figure in clause.figures)
+            # Results come with their interpretation, which no table holds. Elsewhere, another clause is another fact.
+            unchecked |= bool(words) and not grid.of_results
         left_over += [clause.claim[clause.words[at].start : clause.words[at].end] for at in words]
         earlier = clause if clause.named() else earlier
-    if not found or ((whole := joined(found)).holds and unchecked_figure):
+    if not found or ((whole := joined(found)).holds and (unchecked or len(left_over) > _MOST_LEFT_OVER)):
         return None
     exact = whole.sure and not (whole.holds and left_over)
     passages = tuple(grid.passages[row] for row in list(dict.fromkeys(whole.rows))[:_MOST_ROWS])
