@@ -178,3 +178,9 @@ def test_that_the_sources_are_silent_is_left_open(iris):
     report = iris.check(f"{OLD} The document does not mention a penalty.", [text(OLD)])
     assert report.conclusion.status == "supported_with_reservations"
     assert "penalty" in report.unresolved[0].question
+
+
+def test_an_amendment_on_the_claims_matter_is_at_least_an_objection(iris):
+    report = iris.check(OLD, [text(OLD), text("Amendment\n\nThe monthly fee is reviewed each May.", "later")])
+    assert report.conclusion.status == "supported_with_reservations"
+    assert "reviewed" in report.claims[0].objections[0].evidence.quote

@@ -28,11 +28,15 @@ _CUES = terms("not no except unless amended superseded longer revoked correction
 
 @dataclass(frozen=True)
 class _Lead:
-    """A passage that could undo a claim. A `rival` speaks of the same matter, and one that `qualifies` limits it."""
+    """A passage that could undo a claim. A `rival` speaks of the same matter, and one that `qualifies` limits it.
+
+    One that `amends` supersedes the claim's evidence.
+    """
 
     passage: Passage
     rival: bool
     qualifies: bool
+    amends: bool
     alone: Pair
     together: Pair | None
 
@@ -47,8 +51,10 @@ def challenge(
     """`suggested` holds, for each claim, the passages that a critic has pointed to."""
     leads = [_leads(claim, scope, work, rung, more) for claim, more in zip(claims, suggested, strict=True)]
     judged = judge(work, [pair for found in leads for lead in found for pair in lead.pairs], ADVERSARY)
-    # What would block a claim is put to the second judge. On the deep rung so is all else, which may answer it.
+    # The second judge reads what would block a claim, and amendments, which the first often lets pass.
+    # On the deep rung it reads all else too, which may answer an objection.
     doubted = [pair for pair, scores in judged.items() if scores and (rung.deep or scores.contradicted >= SURE)]
+    doubted += [lead.alone for found in leads for lead in found if lead.amends]
     if rung.consults:
         judged = {**judged, **second_opinion(work, doubted)}
     challenged = [_weigh(claim, found, judged, scope) for claim, found in zip(claims, leads, strict=True)]
@@ -79,7 +85,8 @@ def _leads(claim: Verified, scope: Scope, work: Coordinator, rung: Rung, suggest
         if passage.reading in seen or (passage.is_heading and not passage.reading.endswith(".")):
             continue
         seen.add(passage.reading)
-        revises = any(scope.supersedes(passage, own) != scope.supersedes(own, passage) for own in claim.supporting)
+        amends = any(scope.supersedes(passage, own) for own in claim.supporting)
+        revises = amends or any(scope.supersedes(own, passage) for own in claim.supporting)
         rival = disputes(subject, passage, claim.supporting) or (revises and overlap(subject, passage) >= _AMENDING)
         qualifies = passage in turns or passage in suggested or (not revises and _qualifies(subject, passage))
         if rival or qualifies:
@@ -88,7 +95,7 @@ def _leads(claim: Verified, scope: Scope, work: Coordinator, rung: Rung, suggest
                 [before, passage] if before and before not in claim.supporting else [passage], reading, glossary
             )
             together = put([*claim.supporting[:2], passage], reading, glossary) if qualifies else None
-            found.append((not revises, _Lead(passage, rival, qualifies, alone, together)))
+            found.append((not revises, _Lead(passage, rival, qualifies, amends, alone, together)))
     return [lead for _, lead in sorted(found, key=lambda entry: entry[0])[: rung.leads]]
 
 
@@ -158,7 +165,7 @@ def _from_leads(claim: Verified, leads: Sequence[_Lead], judged: Judged, scope: 
             yield Attack("unresolved_objection", "A related passage was too long for the judge.", passage)
         elif alone.contradicted >= LIKELY and lead.rival:
             yield Attack("contradiction", "Another passage appears to say otherwise.", passage, alone, together)
-        elif lead.qualifies and alone.supported < LIKELY:
+        elif (lead.qualifies or lead.amends) and alone.supported < LIKELY:
             if CAUSE.search(reading) and CAUSE.search(passage.reading):
                 yield Attack("alternative_explanation", "The material names another cause.", passage, alone, together)
             else:
