@@ -17,7 +17,7 @@ from irisgate.deliberation.report import Claim, Objection, Terms
 
 MINOR_OBJECTION = 0.95
 _OF_SUPPORT = {"weak_evidence", "unsupported_claim"}
-WITHOUT_RESERVATIONS = 0.8
+WITHOUT_RESERVATIONS = 0.83
 
 
 def terms_of(support: float, reliability: float, objections: Iterable[Objection]) -> Terms:

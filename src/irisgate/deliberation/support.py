@@ -19,8 +19,8 @@ _USUALLY_LACKING = 2
 _LEAST, _DOUBTED = 0.2, 0.45
 
 # One weight for each value of `features`, in its order: with the first judge alone, and after a second opinion.
-ALONE = (0.52, 0.239, -0.091, -0.469)
-CONSULTED = (0.42, 0.18, -0.14, -0.49)
+ALONE = (0.423, 0.212, -0.127, -0.369)
+CONSULTED = (0.14, 0.218, -0.183, -0.307)
 ANSWERING = (0.301, 0.174, 0.161, 0.32)
 # What a judge gives an answer that it all but accepts.
 _HIGH = 0.98

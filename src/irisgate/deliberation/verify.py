@@ -21,7 +21,7 @@ from irisgate.models.protocols import Pair
 from irisgate.workers.coordinator import Coordinator
 
 # Between these, the first judge alone does not settle a claim.
-HOPELESS, SETTLED = 0.25, 0.8
+HOPELESS, SETTLED = 0.25, 0.85
 _PREMISES = 4
 _DEEP_ANCHORS = 3
 
