@@ -68,6 +68,11 @@ from irisgate.deliberation.draft import read_draft
         ("The data does not include addresses.", ["The data does not include addresses."], []),
         ("The text does not mention nuts, and it is safe.", ["The text does not mention nuts, and it is safe."], []),
         ("The text does not contain any information on nuts, eggs or milk.", [], ["refusal"]),
+        (
+            "The lease is short. Your rights end. They return.",
+            ["The lease is short.", "Your rights end.", "They return."],
+            [],
+        ),
         ("Some guests were late. They left.", ["Some guests were late.", "They left."], []),
         ("Hello Ana,\n\nThe rent is \x1b[1mdue\x1b[0m &amp; late.", ["The rent is due & late."], ["greeting"]),
     ],

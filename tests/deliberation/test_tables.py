@@ -202,6 +202,7 @@ ventas + Las ventas de Málaga no subieron en 2024.
 ventas + Las ventas de Cádiz crecieron un 10% en 2024.
 ventas + Cádiz tuvo más ventas que Sevilla en 2024.
 ventas + Málaga tuvo el mayor número de quejas.
+ventas + Málaga tuvo las menores ventas en 2023.
 ventas + Málaga es la provincia con más quejas.
 ventas + Málaga tuvo las ventas más bajas en 2023.
 ventas + Ninguna provincia tuvo más de 30 quejas.

@@ -1,7 +1,7 @@
 """What a pronoun at the start of a sentence stands for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irisgate.deliberation.wording import subject
 
@@ -20,14 +20,20 @@ _MAX_WORDS = 6
 
 @dataclass(frozen=True)
 class Referents:
-    """The latest subject, and the latest one that is a name, since "he" and "she" stand for nothing else."""
+    """The latest subject, and the latest one that is a name, since "he" and "she" stand for nothing else.
+
+    It is `stale` once a sentence has come whose subject was not plain to see.
+    """
 
     latest: str = ""
     name: str = ""
+    stale: bool = False
 
     def after(self, sentence: str) -> "Referents":
         found = subject(sentence)
-        if not found or _PRONOUN.match(found[0].upper() + found[1:]):
+        if not found:
+            return replace(self, stale=self.stale or not _PRONOUN.match(sentence))
+        if _PRONOUN.match(found[0].upper() + found[1:]):
             return self
         if _NO_REFERENT.match(found) or len(found.split()) > _MAX_WORDS:
             return Referents(name=self.name)
@@ -41,7 +47,7 @@ class Referents:
         if not pronoun or _EMPTY_IT.match(rest):
             return sentence
         referent = (pronoun[0] in {"He", "She", "His", "Her"} and self.name) or self.latest
-        if not referent:
+        if not referent or (self.stale and pronoun[0] in {"They", "Their"} and referent != self.name):
             return sentence
         shown = referent if before else referent[0].upper() + referent[1:]
         return before + shown + ("" if pronoun["plain"] else "'s") + rest[pronoun.end() :]

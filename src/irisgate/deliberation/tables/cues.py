@@ -67,6 +67,6 @@ def _in_context(cue: v.Cue, text: str, before: list[str], after: list[str]) -> v
     passive = cue.kind == "beats" and text.endswith(("ed", "en")) and after[0] == "by" and _BE.intersection(before[-3:])
     if passive or (text in ("mas", "menos") and _SMALL.fullmatch(after[0])):
         cue = cue._replace(sign=-cue.sign)
-    if text in ("mas", "menos", "mayor", "menor", "mejor", "peor") and "que" not in after:
+    if text.removesuffix("es") in ("mas", "menos", "mayor", "menor", "mejor", "peor") and "que" not in after:
         return cue._replace(kind="top") if {*ARTICLES, "que", "quien"} & set(before[-3:]) else None
     return cue._replace(merit=True) if text in ("more", "less", "most", "least") and after[0] in _MERITS else cue
