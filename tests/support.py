@@ -70,8 +70,11 @@ def tree(folder):
     found = {}
     for parent, folders, files in os.walk(folder):
         for path in (folder / parent / name for name in folders + files):
-            content = os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None
-            found[str(path.relative_to(folder))] = (content, stat.S_IMODE(path.lstat().st_mode))
+            with suppress(PermissionError):
+                name, mode = str(path.relative_to(folder)), stat.S_IMODE(path.lstat().st_mode)
+                found[name] = (None, mode)
+                content = os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None
+                found[name] = (content, mode)
     return found
 
 
@@ -118,3 +121,11 @@ def aides(home, **scripts):
     roles = "".join(f'{role} = "own_{role}"\n' for role in scripts)
     models = "".join(f'[models.own_{role}]\nprovider = "scripted"\nmodel = "{role}.json"\n' for role in scripts)
     return f"[roles]\n{roles}{models}"
+
+
+def carried_out(iris, run):
+    """The result of approving a proposal."""
+    assert run.status == "awaiting_approval", run.message
+    result = iris.approve(run.run_id, run.preview.digest)
+    assert result.status == "executed", result.message
+    return result

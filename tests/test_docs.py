@@ -20,10 +20,21 @@ def test_the_configuration_examples_load_and_the_first_shows_the_defaults(tmp_pa
 
 
 def test_the_example_plan_runs(iris):
-    given = json.loads(blocks("actions.md", "json")[0])
+    given = json.loads(blocks("tools.md", "json")[0])
     assert given == json.loads((ROOT / "examples/plan.json").read_text())
     run = iris.propose(plan=given, workspace=ROOT / "examples/workspace")
     assert [(change.kind, change.path) for change in run.preview.changes] == [
         ("delete", "logs/app.log"),
         ("modify", "settings.yaml"),
     ]
+
+
+def test_the_example_of_a_reference_runs(iris):
+    run = iris.propose(plan=json.loads(blocks("tools.md", "json")[1]), workspace=ROOT / "examples/workspace")
+    assert "data/rent.csv" in [change.destination for change in run.preview.changes]
+
+
+def test_the_example_tool_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec(blocks("tools.md", "python")[0], {})
+    assert int(capsys.readouterr().out) == (ROOT / "examples/workspace/notes.txt").read_text().count("\n")

@@ -7,6 +7,7 @@ from irisgate.version import VERSION
 
 if TYPE_CHECKING:
     from irisgate.actions.result import ActionRun
+    from irisgate.actions.tools.custom import tool
     from irisgate.api import AsyncIris, Iris
     from irisgate.deliberation.domains.result import Extraction
     from irisgate.deliberation.report import Report
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from irisgate.errors import IrisError, UsageError
 
 __version__ = VERSION
-__all__ = ["ActionRun", "AsyncIris", "Extraction", "Iris", "IrisError", "Report", "Source", "UsageError"]
+__all__ = ["ActionRun", "AsyncIris", "Extraction", "Iris", "IrisError", "Report", "Source", "UsageError", "tool"]
 
 # Each name is imported on first use, so that `iris --help` pays for none of them.
 _MODULES = {
@@ -26,6 +27,7 @@ _MODULES = {
     "Report": "deliberation.report",
     "Source": "documents.document",
     "UsageError": "errors",
+    "tool": "actions.tools.custom",
 }
 
 

@@ -11,11 +11,12 @@ from typing import Any, Self, TypeVar
 from pydantic import ValidationError
 
 from irisgate.actions.result import ActionRun
+from irisgate.actions.tools.custom import CustomTool
 from irisgate.deliberation.domains.pack import load_pack
 from irisgate.deliberation.domains.result import Extraction
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
-from irisgate.engine import acting, auditing, deliberating, extracting
+from irisgate.engine import acting, approving, auditing, deliberating, extracting, killing
 from irisgate.engine.auditing import Replay
 from irisgate.engine.core import Caller, Engine
 from irisgate.engine.deliberating import Deliberation, Effort
@@ -39,8 +40,14 @@ class Iris:
     of those that it replaces where they disagree.
     """
 
-    def __init__(self, config: PathLike | None = None, *, home: PathLike | None = None) -> None:
+    def __init__(
+        self, config: PathLike | None = None, *, home: PathLike | None = None, tools: Iterable[CustomTool] = ()
+    ) -> None:
+        added = list(tools)
+        if not all(isinstance(tool, CustomTool) for tool in added):
+            raise UsageError("Bad argument: each of `tools` needs the @tool decorator.")
         self._engine = Engine(Path(config) if config else None, Path(home) if home else None)
+        self._engine.tools = {tool.function.__name__: tool for tool in added}
         self._caller = Caller("python")
 
     def check(
@@ -98,17 +105,33 @@ class Iris:
         given = dict(plan) if isinstance(plan, Mapping) else plan
         return acting.propose(self._engine, request, given, Path(workspace), self._caller)
 
+    def run(self, command: str, workspace: PathLike = ".", *, on_host: bool = False) -> ActionRun:
+        """Run a shell command in the sandbox. What it changed waits for `approve`, as does a command `on_host`."""
+        return acting.run(self._engine, command, Path(workspace), self._caller, on_host=on_host)
+
+    def modify(self, run_id: str, revision: str | None = None, *, pick: int | None = None) -> ActionRun:
+        """Revise a request in words, or `pick` reading 1 or 2 of a conflict. It is previewed again."""
+        return acting.modify(self._engine, run_id, revision, pick, self._caller)
+
+    def undo(self, run_id: str | None = None) -> ActionRun:
+        """Preview taking a run back, by default the latest change. Like any change, it waits for `approve`."""
+        return acting.undo(self._engine, run_id, self._caller)
+
+    def kill(self, run_id: str) -> ActionRun:
+        """End an action, and stop any work on it, also in another process."""
+        return killing.kill(self._engine, run_id, self._caller)
+
     def approve(self, run_id: str, digest: str) -> ActionRun:
         """Apply the change whose preview has this digest."""
-        return acting.approve(self._engine, run_id, digest, self._caller)
+        return approving.approve(self._engine, run_id, digest, self._caller)
 
     def reject(self, run_id: str) -> ActionRun:
         """End a proposal without applying it."""
-        return acting.reject(self._engine, run_id, self._caller)
+        return approving.reject(self._engine, run_id, self._caller)
 
     def pending(self) -> list[ActionRun]:
         """The proposals that await approval, oldest first."""
-        return acting.pending(self._engine)
+        return approving.pending(self._engine)
 
     def verify(self) -> Verification:
         """Check the ledger's whole chain and all its content."""
@@ -132,8 +155,10 @@ class Iris:
 class AsyncIris:
     """The twin of `Iris`. Each call runs in a thread, and cancelling its task cancels the run."""
 
-    def __init__(self, config: PathLike | None = None, *, home: PathLike | None = None) -> None:
-        self._iris = Iris(config, home=home)
+    def __init__(
+        self, config: PathLike | None = None, *, home: PathLike | None = None, tools: Iterable[CustomTool] = ()
+    ) -> None:
+        self._iris = Iris(config, home=home, tools=tools)
 
     async def check(
         self,
@@ -197,6 +222,18 @@ class AsyncIris:
         self, request: str | None = None, workspace: PathLike = ".", *, plan: Mapping[str, Any] | None = None
     ) -> ActionRun:
         return await self._run(lambda iris: iris.propose(request, workspace, plan=plan))
+
+    async def run(self, command: str, workspace: PathLike = ".", *, on_host: bool = False) -> ActionRun:
+        return await self._run(lambda iris: iris.run(command, workspace, on_host=on_host))
+
+    async def modify(self, run_id: str, revision: str | None = None, *, pick: int | None = None) -> ActionRun:
+        return await self._run(lambda iris: iris.modify(run_id, revision, pick=pick))
+
+    async def undo(self, run_id: str | None = None) -> ActionRun:
+        return await self._run(lambda iris: iris.undo(run_id))
+
+    async def kill(self, run_id: str) -> ActionRun:
+        return await self._run(lambda iris: iris.kill(run_id))
 
     async def approve(self, run_id: str, digest: str) -> ActionRun:
         """A commit that has begun is finished, even if the task is cancelled."""

@@ -82,6 +82,7 @@ class Roles(Frozen):
     consolidator: str = "generator"
     slot_1: str = "generator"
     slot_2: str = "generator"
+    slot_3: str | None = None
     # The aides. `false` does without one, and `Config.aide` says what happens to one that is not set.
     second_opinion: str | Literal[False] | None = None
     multilingual: str | Literal[False] | None = None
@@ -116,6 +117,18 @@ class DeliberationPolicy(Frozen):
     budget: Budget = Budget()
 
 
+class Sandbox(Frozen):
+    """What a shell command may see and use. `on_host` allows one to run outside the sandbox, once it is approved."""
+
+    toolchains: tuple[str, ...] = ()
+    seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
+    megabytes: int = Field(default=2000, ge=1)
+    on_host: bool = True
+
+
+Capability = Literal["read", "write", "delete", "run"]
+
+
 class ActionPolicy(Frozen):
     """What the action gate refuses, flags and waits for."""
 
@@ -126,6 +139,14 @@ class ActionPolicy(Frozen):
         *("clean", "clear", "remove", "prune", "reset", "purge", "wipe", "flush"),
         *("limpiar", "borrar", "eliminar", "podar", "restablecer", "purgar", "vaciar"),
     )
+    undo_days: float = Field(default=30, ge=0, le=36_500)
+    undo_megabytes: int = Field(default=5000, ge=0)
+    capabilities: dict[str, tuple[Capability, ...]] = Field(default_factory=dict)
+    sandbox: Sandbox = Sandbox()
+
+    def granted(self, channel: str) -> tuple[Capability, ...]:
+        """What a request that came over this channel may do."""
+        return self.capabilities.get(channel, ("read",) if channel == "discord" else get_args(Capability))
 
 
 class Residence(Frozen):
@@ -161,7 +182,7 @@ class Config(Frozen):
     def _check_names(self) -> Self:
         roles = self.roles
         producers = [producer.model for producer in roles.producers]
-        aides = [name for aide in get_args(Aide) if (name := getattr(roles, aide))]
+        aides = [name for aide in (*get_args(Aide), "slot_3") if (name := getattr(roles, aide))]
         others = roles.verifier, roles.adversary, roles.consolidator, roles.slot_1, roles.slot_2
         for name in (*producers, *others, *aides):
             if name not in self.models:

@@ -1,6 +1,8 @@
 """The base of every value that crosses a stage or enters the ledger."""
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 
 class Frozen(BaseModel):
@@ -9,6 +11,11 @@ class Frozen(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", serialize_by_alias=True, validate_by_name=True, defer_build=True
     )
+
+
+def omitted(default: object = None) -> Any:
+    """A field that is left out of JSON while it has its default. Adding one keeps stored digests valid."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def first_problem(error: ValidationError) -> str:

@@ -7,12 +7,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import entries, fill, plan, texts, tree
+from support import carried_out, entries, fill, plan, texts, tree
 
 from irisgate import UsageError
-from irisgate.engine import acting
+from irisgate.engine import approving
 from irisgate.ledger import tape
 
 MIXED = plan(
@@ -87,7 +87,7 @@ def test_an_unrelated_change_does_not(iris, workspace, run):
 
 def test_a_proposal_expires(iris, workspace, run, monkeypatch):
     other = iris.propose(plan=MIXED, workspace=workspace)
-    for module in (tape, acting):
+    for module in (tape, approving):
         monkeypatch.setattr(module, "now", lambda: "2999-01-01T00:00:00.000Z")
     assert iris.approve(run.run_id, run.preview.digest).status == "stale"
     assert (iris.pending(), iris.replay(other.run_id).identical) == ([], True)
@@ -153,12 +153,24 @@ steps = st.one_of(
 )
 
 
-@given(st.lists(steps, min_size=1, max_size=5))
-def test_a_plan_does_what_its_steps_do_one_by_one_and_only_what_it_previews(iris, tmp_path, chosen):
+trees = st.dictionaries(
+    st.sampled_from(["a", "b", "d/a", "d/e/c", "d/e/ é*\n"]),
+    st.tuples(st.sampled_from(["1", "2", ""]), st.sampled_from([0o644, 0o600, 0o755])),
+    min_size=3,
+)
+
+
+@settings(max_examples=30)
+@given(trees, st.sampled_from(["d", "a", "../outside", "nowhere"]), st.lists(steps, min_size=1, max_size=5))
+def test_a_plan_does_what_its_steps_do_and_only_what_it_previews_and_can_be_undone(iris, tmp_path, files, link, chosen):
+    outside = tree(fill(tmp_path / "outside", {"a": "mine"}))
+
     def fresh(name):
         shutil.rmtree(tmp_path / name, ignore_errors=True)
-        folder = fill(tmp_path / name, {"a": "1", "b": "2", "d/a": "3", "d/e/c": "4"})
-        (folder / "link").symlink_to("d")
+        folder = fill(tmp_path / name, {path: content for path, (content, _) in files.items()})
+        for path, (_, mode) in files.items():
+            (folder / path).chmod(mode)
+        (folder / "link").symlink_to(link)
         return folder
 
     def carry_out(folder, *some):
@@ -170,9 +182,13 @@ def test_a_plan_does_what_its_steps_do_one_by_one_and_only_what_it_previews(iris
             after = tree(folder)
             shown = {path for change in run.preview.changes for path in (change.path, change.destination) if path}
             assert shown == {path for path in before | after if before.get(path) != after.get(path)}
+            undone = carried_out(iris, iris.undo())
+            assert tree(folder) == before
+            carried_out(iris, iris.undo(undone.run_id))
+            assert tree(folder) == after
         return run.status in {"awaiting_approval", "executed"}
 
     apart, together = fresh("apart"), fresh("together")
     possible = [step for step in chosen if carry_out(apart, step)]
     assert not possible or carry_out(together, *possible)
-    assert tree(together) == tree(apart)
+    assert (tree(together), tree(tmp_path / "outside")) == (tree(apart), outside)

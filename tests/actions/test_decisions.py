@@ -12,7 +12,7 @@ def write(path):
     ("given", "rule"),
     [
         (plan(("format_disk", {})), "unknown_action"),
-        (plan(("read_file", {"path": "a.csv"}), ("run", {"command": "ls"})), "unknown_action"),
+        (plan(("read_file", {"path": "a.csv"}), ("email", {"to": "me"})), "unknown_action"),
         ({"steps": []}, "invalid_plan"),
         ({"steps": [{"id": "a", "action": "list_dir", "args": {"path": "."}}] * 2}, "invalid_plan"),
         (plan(("delete", {"path": "logs", "excluding": ["keep.log"]})), "invalid_plan"),

@@ -146,6 +146,26 @@ def test_at_a_terminal_the_preview_comes_before_the_question(workspace, answer, 
     assert (process.returncode, last_status(), "a.csv" in texts(workspace)) == (code, status, status != "executed")
 
 
+@pytest.mark.parametrize(("answers", "status"), [(b"y\ny\n", "executed"), (b"y\nn\n", "rejected")])
+def test_at_a_terminal_each_step_is_confirmed(workspace, answers, status):
+    steps = plan(("delete", {"path": "a.csv"}), ("list_dir", {"path": "."}), ("delete", {"path": "b.csv"}))
+    (workspace / "plan.json").write_text(json.dumps(steps))
+    ours, theirs = pty.openpty()
+    os.write(ours, answers)
+    subprocess.run([*IRIS, "do", "--plan", "plan.json"], stdin=theirs, stdout=theirs, stderr=theirs, check=False)
+    assert b"2 of 2: delete, 1 to delete" in os.read(ours, 100_000)
+    assert (last_status(), "a.csv" in texts(workspace)) == (status, status != "executed")
+
+
+def test_failures_are_grouped_by_cause(workspace):
+    for given in ({"steps": []}, plan(("delete", {"path": "nothing"})), plan(("delete", {"path": "../x"}))):
+        (workspace / "plan.json").write_text(json.dumps(given))
+        iris("do", "--plan", "plan.json")
+    groups = json.loads(iris("log", "--failures", "--json").stdout)["failures"]
+    assert [(group["cause"], group["count"]) for group in groups] == [("schema", 1), ("logic", 2)]
+    assert "Nothing in the workspace matches nothing" in iris("log", "--failures").stdout
+
+
 def test_ctrl_c_in_the_middle_of_a_run(workspace):
     os.mkfifo(workspace / "slow")
     with subprocess.Popen([*IRIS, "check", "--claim", CLAIM, "slow"], stderr=subprocess.PIPE, text=True) as process:

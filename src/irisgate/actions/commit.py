@@ -2,22 +2,25 @@
 
 New entries are first built in a holding folder inside the workspace. After that there are only renames, which need no
 space and can be reversed: what goes is renamed into the holding folder ("clearing"), and then what comes is renamed out
-of it ("placing"). The journal names the phase, so whoever finds one can finish or roll back.
+of it ("placing"). Rows of a database come last, in one transaction ("rows").
+The journal names the phase, so whoever finds one can finish or roll back.
 """
 
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from posixpath import dirname
 from typing import Literal
 
+from irisgate.actions import rows
 from irisgate.actions.changeset import Change, ChangeSet, Node
-from irisgate.actions.workspace import HOLDING_PREFIX, StepFailed, look
-from irisgate.frozen import Frozen, printable
+from irisgate.actions.workspace import HOLDING_PREFIX, StepFailed, look, sync
+from irisgate.frozen import Frozen, omitted, printable
 
-Phase = Literal["building", "clearing", "placing", "applied"]
+Phase = Literal["building", "clearing", "placing", "rows", "applied"]
 
 
 class Journal(Frozen):
@@ -27,40 +30,13 @@ class Journal(Frozen):
     changeset: ChangeSet
 
 
-class Staleness(Frozen):
-    """The paths that are no longer as the dry run found them."""
-
-    changed: tuple[str, ...]
-
-
 class Committed(Frozen):
     """`kept` names what a rollback could not put back, because someone had changed its place."""
 
     applied: bool
     problem: str = ""
     kept: tuple[str, ...] = ()
-
-
-def staleness(changeset: ChangeSet) -> Staleness:
-    root = Path(changeset.workspace)
-    if os.path.realpath(root) != str(root) or not root.is_dir():
-        return Staleness(changed=("the workspace",))
-    changed = []
-    for seen in changeset.prior:
-        try:
-            # What lay under a link or a file that the plan removes was never looked at on disk.
-            node = (
-                look(root / seen.path)
-                if os.path.realpath((root / seen.path).parent) == str((root / seen.path).parent)
-                else None
-            )
-            if node != seen.node or (
-                seen.listing is not None and seen.listing != tuple(sorted(os.listdir(root / seen.path)))
-            ):
-                changed.append(seen.path)
-        except OSError:
-            changed.append(seen.path)
-    return Staleness(changed=tuple(changed))
+    undoable: bool = omitted(False)
 
 
 class Commit:
@@ -76,17 +52,30 @@ class Commit:
         self._new = {
             c.path: self._old[c.origin] if c.origin else self._holding / f"new-{n}" for n, c in enumerate(changes)
         }
-        self._going = [change for change in reversed(changes) if change.before]
-        self._coming = [change for change in changes if change.after]
+        self._going = [change for change in reversed(changes) if change.before and not change.in_place]
+        self._coming = [change for change in changes if change.after and not change.in_place]
+        self._database = journal.changeset.database
+        # A folder that its owner may not write to is opened for the commit, and gets its mode at the end.
+        self._in_place = {change.path for change in changes if change.in_place}
+        before = {seen.path: seen.node for seen in journal.changeset.prior}
+        entered = {path[:at] for path in self._old for at, character in enumerate(f"{path}/") if character == "/"}
+        self._modes_before = self._folder_modes({path: before.get(path) for path in entered})
+        self._modes_after = self._folder_modes(
+            {path: before.get(path) for path in entered} | {change.path: change.after for change in changes}
+        )
 
-    def apply(self, blobs: Path) -> Committed:
+    def apply(self, blobs: Path, keep: Callable[[], None]) -> Committed:
+        """`keep` saves the undo data, before anything changes."""
         try:
             self._enter("building")
-            self._holding.mkdir(mode=0o700)
+            keep()
+            if self._old:
+                self._holding.mkdir(mode=0o700)
             for change in self._coming:
                 if change.after and not change.origin:
                     self._build(change, change.after, blobs)
             self._enter("clearing")
+            self._open(self._modes_before)
             for change in self._going:
                 if change.before and change.before.type == "folder" and os.listdir(self._root / change.path):
                     raise StepFailed(f"something new appeared in {change.path}")
@@ -94,6 +83,9 @@ class Commit:
             self._enter("placing")
             for change in self._coming:
                 _rename(self._new[change.path], self._root / change.path)
+            if self._database:
+                self._enter("rows")
+                self._apply_rows()
             self._enter("applied")
         except (OSError, StepFailed) as error:
             problem = error.strerror if isinstance(error, OSError) else error
@@ -102,6 +94,9 @@ class Commit:
 
     def settle(self) -> Committed:
         """Finish a commit that was applied, or roll back one that was not. It can be cut off and run again."""
+        if self._journal.phase == "rows":
+            assert self._database is not None
+            self._enter("applied" if rows.stand(self._root, self._database, after=True) else "placing")
         if self._journal.phase == "placing":
             for change in reversed(self._coming):
                 place, new = self._root / change.path, self._new[change.path]
@@ -110,6 +105,7 @@ class Commit:
             self._enter("clearing")
         kept = []
         if self._journal.phase == "clearing":
+            self._open(self._modes_before)
             for change in reversed(self._going):
                 place, old = self._root / change.path, self._old[change.path]
                 if os.path.lexists(old) and (os.path.lexists(place) or not place.parent.is_dir()):
@@ -117,9 +113,35 @@ class Commit:
                 elif os.path.lexists(old):
                     _rename(old, place)
             self._sync_folders()
+            self._close(self._modes_before)
+        if self._journal.phase == "applied":
+            self._open(self._modes_after)
+            self._close(self._modes_after)
         if not kept:
             shutil.rmtree(self._holding, ignore_errors=True)
         return Committed(applied=self._journal.phase == "applied", kept=tuple(kept))
+
+    def _apply_rows(self) -> None:
+        assert self._database is not None
+        try:
+            rows.apply(self._root, self._database)
+        except StepFailed:
+            self._enter("placing")
+            raise
+
+    def _folder_modes(self, nodes: Mapping[str, Node | None]) -> dict[str, int]:
+        """Those that need setting, parents first."""
+        folders = {path: node.mode for path, node in sorted(nodes.items()) if node and node.type == "folder"}
+        return {path: mode for path, mode in folders.items() if ~mode & stat.S_IRWXU or path in self._in_place}
+
+    def _open(self, modes: Mapping[str, int]) -> None:
+        for path, mode in modes.items():
+            if not os.access(self._root / path, os.R_OK | os.W_OK | os.X_OK):
+                _set_mode(self._root / path, mode | stat.S_IRWXU)
+
+    def _close(self, modes: Mapping[str, int]) -> None:
+        for path, mode in reversed(list(modes.items())):
+            _set_mode(self._root / path, mode)
 
     def _build(self, change: Change, node: Node, blobs: Path) -> None:
         new = self._new[change.path]
@@ -130,14 +152,17 @@ class Commit:
             new.mkdir()
         else:
             shutil.copyfile(blobs / str(node.sha256), new)
-            _sync([new])
-        if node.type == "file" and change.before and change.before.type == "file":
-            _inherit(self._root / change.path, new)
-        else:
-            _join_group(self._root / change.path, new)
-        new.chmod(node.mode)
-        if node.type == "file" and (built := look(new)) and built.sha256 != node.sha256:
-            raise StepFailed(f"the staged content of {change.path} was altered")
+            sync([new])
+            if (built := look(new)) and built.sha256 != node.sha256:
+                raise StepFailed(f"the staged content of {change.path} was altered")
+        with suppress(PermissionError):
+            if node.type == "file" and change.before and change.before.type == "file":
+                _inherit(self._root / change.path, new)
+            else:
+                _join_group(self._root / change.path, new)
+        new.chmod(node.mode | stat.S_IRWXU * (node.type == "folder"))
+        if change.modified_ns is not None:
+            os.utime(new, ns=(change.modified_ns, change.modified_ns))
 
     def _enter(self, phase: Phase) -> None:
         """All that came before is on disk before the journal says so."""
@@ -147,14 +172,14 @@ class Commit:
         self._path.parent.mkdir(exist_ok=True)
         partial = self._path.with_suffix(".partial")
         partial.write_text(journal.model_dump_json(), encoding="utf-8")
-        _sync([partial])
+        sync([partial])
         partial.replace(self._path)
         self._journal = journal
-        _sync([self._path.parent])
+        sync([self._path.parent])
 
     def _sync_folders(self) -> None:
-        folders = {self._holding, self._root, *((self._root / path).parent for path in self._old)}
-        _sync(folder for folder in folders if folder.is_dir())
+        folders = {self._holding, self._root, *(self._root / dirname(path) for path in self._old)}
+        sync(folder for folder in folders if os.access(folder, os.R_OK) and folder.is_dir())
 
 
 def _rename(source: Path, destination: Path) -> None:
@@ -164,7 +189,19 @@ def _rename(source: Path, destination: Path) -> None:
 
 
 def _is(place: Path, node: Node | None) -> bool:
-    return look(place) == node and not (node and node.type == "folder" and os.listdir(place))
+    """A folder's mode is set last, and a file that cannot be read cannot have been edited unseen."""
+    found = look(place, hashed=os.access(place, os.R_OK))
+    if not found or not node or found.type != node.type:
+        return False
+    if node.type == "folder":
+        return not os.listdir(place)
+    return found == (node if found.sha256 else node.model_copy(update={"sha256": None}))
+
+
+def _set_mode(folder: Path, mode: int) -> None:
+    node = look(folder, hashed=False)
+    if node and node.type == "folder" and node.mode != mode:
+        folder.chmod(mode)
 
 
 def _inherit(old: Path, new: Path) -> None:
@@ -180,14 +217,4 @@ def _join_group(place: Path, new: Path) -> None:
     """What is made in a folder with the set-group-ID bit belongs to that folder's group."""
     status = next(folder for folder in place.parents if folder.is_dir()).stat()
     if status.st_mode & stat.S_ISGID:
-        with suppress(PermissionError):
-            os.chown(new, -1, status.st_gid)
-
-
-def _sync(paths: Iterable[Path]) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        os.chown(new, -1, status.st_gid)

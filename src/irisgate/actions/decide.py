@@ -7,12 +7,13 @@ Invariants:
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from irisgate.actions.facts import Facts
 from irisgate.actions.interpret import Interpretation
-from irisgate.actions.plan import Refusal
+from irisgate.actions.plan import Refusal, Resolution
 from irisgate.frozen import Frozen
 
 Verdict = Literal["proceed", "confirm", "deny"]
@@ -44,10 +45,33 @@ def denial(*rules: str) -> Decision:
     return Decision(verdict="deny", rules=tuple(dict.fromkeys(rules)))
 
 
-def decide(facts: Facts, interpretation: Interpretation, refusals: Sequence[Refusal], paths: Sequence[str]) -> Decision:
-    """`paths` are all that the plan reads or changes."""
+@dataclass(frozen=True)
+class Rights:
+    """What the source of a request may do, and whether a command may leave the sandbox."""
+
+    granted: Collection[str]
+    on_host: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What is known of a plan's effect. `touched` is all that it reads or changes."""
+
+    refusals: Sequence[Refusal] = ()
+    touched: Sequence[str] = ()
+    changed: Sequence[str] = ()
+    overwrites: bool = False
+    deletes: bool = False
+    undoable: bool = True
+
+
+def decide(facts: Facts, interpretation: Interpretation, resolution: Resolution, rights: Rights) -> Decision:
+    needs = {"read": facts.read, "write": facts.write, "delete": facts.delete, "run": facts.shell}
     rules: list[tuple[str, Verdict, bool]] = [
         ("unknown_action", "deny", bool(facts.unknown_actions)),
+        ("capability", "deny", any(needed and name not in rights.granted for name, needed in needs.items())),
+        ("on_host_forbidden", "deny", facts.on_host and not rights.on_host),
+        ("irreversible", "confirm", bool(facts.irreversible)),
         ("delete", "confirm", facts.delete),
         ("implicit_destructive", "confirm", interpretation.implicit_destructive),
         ("multi_step", "confirm", facts.multi_step and facts.state_change),
@@ -55,27 +79,24 @@ def decide(facts: Facts, interpretation: Interpretation, refusals: Sequence[Refu
         ("read_only", "proceed", not facts.state_change),
     ]
     fired = _strictest((name, verdict) for name, verdict, fires in rules if fires)
-    return tighten(fired, refusals, touched=paths, changed=paths if facts.state_change else ())
+    paths = resolution.paths
+    return tighten(fired, Findings(resolution.refusals, paths, paths if facts.state_change else ()), rights)
 
 
-def tighten(
-    decision: Decision,
-    refusals: Sequence[Refusal],
-    touched: Sequence[str],
-    changed: Sequence[str],
-    *,
-    overwrites: bool = False,
-) -> Decision:
+def tighten(decision: Decision, found: Findings, rights: Rights) -> Decision:
     rules: list[tuple[str, Verdict, bool]] = [
-        ("secrets", "confirm", any(map(is_secret, touched))),
-        ("configuration", "confirm", any(map(_CONFIGURATION.search, changed))),
-        ("overwrite", "confirm", overwrites),
+        ("secrets", "confirm", any(map(is_secret, found.touched))),
+        ("configuration", "confirm", any(map(_CONFIGURATION.search, found.changed))),
+        ("overwrite", "confirm", found.overwrites),
+        ("delete", "confirm", found.deletes),
+        ("irreversible", "confirm", not found.undoable),
+        ("capability", "deny", found.deletes and "delete" not in rights.granted),
     ]
-    rules += [(refusal.rule, "deny", True) for refusal in refusals]
+    rules += [(refusal.rule, "deny", True) for refusal in found.refusals]
     kept = [(name, decision.verdict) for name in decision.rules]
     return _strictest([*kept, *((name, verdict) for name, verdict, fires in rules if fires)])
 
 
 def _strictest(fired: Iterable[tuple[str, Verdict]]) -> Decision:
-    verdicts = dict(fired)
-    return Decision(verdict=max(verdicts.values(), key=_STRICTNESS.index), rules=tuple(verdicts))
+    fired = list(fired)
+    return Decision(verdict=max((verdict for _, verdict in fired), key=_STRICTNESS.index), rules=tuple(dict(fired)))

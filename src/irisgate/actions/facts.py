@@ -9,15 +9,18 @@ Invariants:
 import re
 from collections.abc import Mapping
 
-from irisgate.actions.plan import Plan, Resolution, Traits
-from irisgate.frozen import Frozen
+from irisgate.actions.plan import Plan, Resolution, Traits, is_staged
+from irisgate.frozen import Frozen, omitted
 
 # Text that is written or looked for is commentary: its words say nothing about what the step does.
 _COMMENTARY = {"content", "old", "new", "text", "value"}
 
 
 class Facts(Frozen):
-    """`bounded`: every target is known now. `independent_steps`: no step touches what another does."""
+    """`bounded`: every target is known now. `independent_steps`: no step touches what another does.
+
+    `irreversible` holds the steps whose effect cannot be staged.
+    """
 
     read: bool
     write: bool
@@ -29,6 +32,9 @@ class Facts(Frozen):
     independent_steps: bool
     unknown_actions: tuple[str, ...]
     raw_terms: tuple[str, ...]
+    shell: bool = omitted(False)
+    on_host: bool = omitted(False)
+    irreversible: tuple[str, ...] = omitted(())
 
 
 def facts_of(plan: Plan, tools: Mapping[str, Traits], resolution: Resolution) -> Facts:
@@ -48,6 +54,9 @@ def facts_of(plan: Plan, tools: Mapping[str, Traits], resolution: Resolution) ->
         independent_steps=_independent(resolution),
         unknown_actions=unknown,
         raw_terms=tuple(sorted(set(re.findall(r"[^\W\d_]+", " ".join(described).casefold())))),
+        shell=any(step.action == "run" for step in plan.steps),
+        on_host=any(step.action == "run" and step.args.get("on_host") for step in plan.steps),
+        irreversible=tuple(s.id for s in plan.steps if s.action in tools and not is_staged(s, tools[s.action])),
     )
 
 

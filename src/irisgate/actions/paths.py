@@ -38,12 +38,16 @@ def locate(view: View, given: str, *, follow: bool = True) -> str:
 
 def is_glob(view: View, given: str) -> bool:
     """A name that exists is taken as it is, even with `*` or `[` in it."""
+    if given in view.named:
+        return True
     return bool(_MAGIC.search(given)) and view.node(locate(view, given, follow=False)) is None
 
 
 def expand(view: View, given: str, *, follow: bool = True) -> list[str]:
     """The entries that exist. As in a shell, `*` does not match a hidden name, and `**` any depth of folders."""
-    if is_glob(view, given):
+    if given in view.named:
+        paths = sorted({locate(view, f"./{path}", follow=follow) for path in view.named[given]})
+    elif is_glob(view, given):
         parts = given.split("/")
         fixed = next(index for index, part in enumerate(parts) if _MAGIC.search(part))
         base = locate(view, "/".join([*parts[:fixed], "."]))

@@ -3,29 +3,26 @@
 guard -> slot 1 -> facts -> slot 2 and comparator -> interpretation -> decision -> dry run
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any
 
 from pydantic import JsonValue, ValidationError
 
 from irisgate.actions import ground, guard
 from irisgate.actions.changeset import ChangeSet, digest
 from irisgate.actions.compare import mismatch
-from irisgate.actions.decide import Decision, decide, denial, tighten
+from irisgate.actions.decide import Decision, Findings, decide, denial, tighten
 from irisgate.actions.facts import Facts, facts_of
+from irisgate.actions.gate import Gate
 from irisgate.actions.interpret import interpret
-from irisgate.actions.plan import Plan, Refusal, Resolution
+from irisgate.actions.plan import Plan, Refusal, Resolution, Resolved, Step, Traits
 from irisgate.actions.resolve import Listing, bad_arguments, listing, resolve, with_aliases
-from irisgate.actions.result import ActionRun, Preview, Status
+from irisgate.actions.result import ActionRun, Preview
 from irisgate.actions.stage import DryRun, Outputs, dry_run, outputs_in
-from irisgate.actions.tools import TRAITS
+from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.actions.translate import CannotPlan, translate
-from irisgate.actions.workspace import Workspace
-from irisgate.frozen import first_problem
+from irisgate.frozen import Frozen, first_problem
 from irisgate.ledger.tape import clock
-from irisgate.workers.coordinator import Coordinator
 from irisgate.workers.worker import Failure
 
 _REFUSED = {
@@ -39,37 +36,18 @@ _REJECTED = {
     "bad_encoding": "It is not valid UTF-8. Check the terminal's encoding.",
     "hidden_text": "It holds hidden or control characters. Type it again.",
 }
+_FORBIDDEN = {
+    "capability": "Requests over this channel may not do that. See `actions.capabilities` in the configuration.",
+    "on_host_forbidden": "The policy allows no command outside the sandbox. See `actions.sandbox.on_host`.",
+}
+_UNDO = Traits(category="write", description="take a run back", idempotent=False)
 
 
-@dataclass
-class Gate:
-    """One request on its way through. `folder` is where its dry run is kept."""
+class _Fit(Frozen):
+    """The tools that a plan names, as they were installed, and the first step that does not fit its own."""
 
-    workspace: Workspace
-    folder: Path
-    work: Coordinator
-    request: str | None = None
-    flags: tuple[str, ...] = ()
-    staged: bool = False
-
-    def dry_run(self, plan: Plan) -> DryRun:
-        self.staged = True
-        return dry_run(plan, self.workspace, self.folder)
-
-    def end(self, status: Status, message: str, plan: Plan | None = None, **details: Any) -> ActionRun:
-        models = self.work.models
-        return ActionRun(
-            run_id=self.work.tape.run_id,
-            status=status,
-            message=message,
-            workspace=str(self.workspace.root),
-            request=self.request,
-            plan=plan,
-            flags=self.flags,
-            scripted=any(model.provider == "scripted" for model in models.values()),
-            models=models,
-            **details,
-        )
+    traits: dict[str, Traits]
+    problem: str | None
 
 
 def from_words(gate: Gate, request: str, *, valid_encoding: bool) -> ActionRun:
@@ -88,33 +66,50 @@ def from_words(gate: Gate, request: str, *, valid_encoding: bool) -> ActionRun:
         return gate.end("failed", f"The planner gave no plan ({plan}). Try again in other words.")
     if isinstance(plan, CannotPlan):
         return gate.end("cannot_plan", plan.question)
-    plan, resolution, facts = _pass_1(gate, plan)
+    resolution, facts = _pass_1(gate, plan, TRAITS, lambda: resolve(plan, gate.workspace, TOOLS))
     if not (resolution.refusals or facts.unknown_actions):
         if question := ground.objection(request, plan, resolution, entries.entries):
             return gate.end("cannot_plan", question, plan)
         if facts.state_change and (stopped := _second_opinion(gate, request, entries, plan, resolution)):
             return stopped
-    return _decide(gate, plan, resolution, facts)
+    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, TOOLS))
 
 
 def from_plan(gate: Gate, given: JsonValue) -> ActionRun:
     """A plan from outside has no slots, and passes every other gate."""
     try:
-        plan = with_aliases(Plan.model_validate(given), gate.work.config.actions.aliases)
+        plan = with_aliases(Plan.model_validate(given), gate.policy.aliases)
     except ValidationError as error:
         return gate.end("denied", f"The plan is not valid: {first_problem(error)}.", decision=denial("invalid_plan"))
-    if problem := bad_arguments(plan):
-        return gate.end("denied", f"The plan is not valid: {problem}.", plan, decision=denial("invalid_plan"))
-    return _decide(gate, *_pass_1(gate, plan))
+
+    def fitted() -> _Fit:
+        tools = gate.tools(plan)
+        return _Fit(traits={name: tool.traits for name, tool in tools.items()}, problem=bad_arguments(plan, tools))
+
+    fit = gate.work.tape.value("tools", _Fit, fitted, shared=True)
+    if fit.problem:
+        return gate.end("denied", f"The plan is not valid: {fit.problem}.", plan, decision=denial("invalid_plan"))
+    resolution, facts = _pass_1(gate, plan, fit.traits, lambda: resolve(plan, gate.workspace, gate.tools(plan)))
+    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, gate.tools(plan)))
 
 
-def _pass_1(gate: Gate, plan: Plan) -> tuple[Plan, Resolution, Facts]:
+def taking_back(gate: Gate, run_id: str, inverse: Callable[[str], DryRun]) -> ActionRun:
+    """An undo is a run of its own. `inverse` stages it under the id of its one step."""
+    plan = Plan(steps=(Step(id="step_1", action="undo", args={"run": run_id}),))
+    resolution, facts = _pass_1(gate, plan, {"undo": _UNDO}, lambda: Resolution(steps=(Resolved(),)))
+    return _decide(gate, plan, resolution, facts, lambda: inverse(plan.steps[0].id))
+
+
+def _pass_1(
+    gate: Gate, plan: Plan, traits: Mapping[str, Traits], targets: Callable[[], Resolution]
+) -> tuple[Resolution, Facts]:
     with gate.work.stage("analyse"):
         gate.work.tape.note("plan", plan)
-        resolution = gate.work.tape.value("targets.slot_1", Resolution, lambda: resolve(plan, gate.workspace))
-        facts = facts_of(plan, TRAITS, resolution)
+        resolution = gate.work.tape.value("targets.slot_1", Resolution, targets)
+        facts = facts_of(plan, traits, resolution)
         gate.work.tape.note("facts", facts)
-    return plan, resolution, facts
+    gate.actions = tuple(traits)
+    return resolution, facts
 
 
 def _second_opinion(gate: Gate, request: str, entries: Listing, plan: Plan, resolution: Resolution) -> ActionRun | None:
@@ -126,50 +121,81 @@ def _second_opinion(gate: Gate, request: str, entries: Listing, plan: Plan, reso
             return gate.end(
                 "conflict", f"One reading of the request gave a plan, the other a question: {second.question}", plan
             )
-        targets = gate.work.tape.value("targets.slot_2", Resolution, lambda: resolve(second, gate.workspace))
+        targets = gate.work.tape.value("targets.slot_2", Resolution, lambda: resolve(second, gate.workspace, TOOLS))
         if differing := mismatch(plan, resolution, second, targets):
             message = f"Two readings of the request differ in their {differing}. Say it again more exactly."
             return gate.end("conflict", message, plan, second_plan=second)
     return None
 
 
-def _decide(gate: Gate, plan: Plan, resolution: Resolution, facts: Facts) -> ActionRun:
+def _decide(gate: Gate, plan: Plan, resolution: Resolution, facts: Facts, stage: Callable[[], DryRun]) -> ActionRun:
     work, tape = gate.work, gate.work.tape
     with work.stage("decide"):
-        interpretation = interpret(facts, work.config.actions.destructive_terms)
+        interpretation = interpret(facts, gate.policy.destructive_terms)
         tape.note("interpretation", interpretation)
-        decision = decide(facts, interpretation, resolution.refusals, resolution.paths)
+        decision = decide(facts, interpretation, resolution, gate.rights)
         tape.note("decision", decision)
     if facts.unknown_actions:
-        message = f"There is no action called {facts.unknown_actions[0]}. The actions are: {', '.join(TRAITS)}."
+        message = f"There is no action called {facts.unknown_actions[0]}. The actions are: {', '.join(gate.actions)}."
         return gate.end("denied", message, plan, decision=decision)
     if decision.verdict == "deny":
-        return _refuse(gate, plan, decision, resolution.refusals[0])
+        return _refuse(gate, plan, decision, *resolution.refusals[:1])
     with work.stage("dry_run"):
-        staged = tape.value("dry_run", DryRun, lambda: gate.dry_run(plan))
+        staged = tape.value("dry_run", DryRun, lambda: gate.stage(stage))
     if staged.refusal:
-        return _refuse(gate, plan, tighten(decision, [staged.refusal], (), ()), staged.refusal)
+        return _refuse(gate, plan, tighten(decision, Findings([staged.refusal]), gate.rights), staged.refusal)
+    if staged.no_sandbox:
+        return gate.end("denied", staged.problem, plan, decision=denial(*decision.rules, "no_sandbox"))
+    if staged.stale:
+        message = f"Changed in the meantime: {staged.stale}. That would be overwritten, so nothing was changed."
+        return gate.end("stale", message, plan, decision=decision)
     if staged.changeset is None:
-        return gate.end("failed", f"{staged.problem} Nothing was changed.", plan, decision=decision)
-    return _offer(gate, plan, decision, staged, staged.changeset)
+        message = f"{staged.problem} Nothing was changed."
+        return gate.end("failed", message, plan, decision=decision, outputs=staged.printed)
+    return _offer(gate, plan, tighten(decision, _findings(plan, staged, staged.changeset), gate.rights), facts, staged)
 
 
-def _refuse(gate: Gate, plan: Plan, decision: Decision, refusal: Refusal) -> ActionRun:
-    return gate.end("denied", f"{refusal.path or '.'} {_REFUSED[refusal.rule]}", plan, decision=decision)
+def _refuse(gate: Gate, plan: Plan, decision: Decision, refusal: Refusal | None = None) -> ActionRun:
+    forbidden = "".join([_FORBIDDEN[rule] for rule in decision.rules if rule in _FORBIDDEN][:1])
+    message = f"{refusal.path or '.'} {_REFUSED[refusal.rule]}" if refusal else forbidden
+    return gate.end("denied", message, plan, decision=decision)
 
 
-def _offer(gate: Gate, plan: Plan, decision: Decision, staged: DryRun, changeset: ChangeSet) -> ActionRun:
-    tape = gate.work.tape
-    changed = [change.path for change in changeset.changes]
-    replacing = {step.id for step in plan.steps if step.action in {"write_file", "move", "copy"}}
-    overwrites = any(change.step in replacing and change.kind in {"modify", "delete"} for change in staged.changes)
-    decision = tighten(decision, (), [*changed, *changeset.read], changed, overwrites=overwrites)
-    preview = Preview(digest=digest(plan, changeset), read=changeset.read, changes=staged.changes)
-    if not changed and "secrets" not in decision.rules:
+def _findings(plan: Plan, staged: DryRun, changeset: ChangeSet) -> Findings:
+    def does(actions: set[str], kinds: set[str]) -> bool:
+        steps = {step.id for step in plan.steps if step.action in actions}
+        return any(change.step in steps and change.kind in kinds for change in staged.changes)
+
+    tables = changeset.database.tables if changeset.database else ()
+    return Findings(
+        touched=[*changeset.paths, *changeset.read],
+        changed=changeset.paths,
+        overwrites=does({"write_file", "move", "copy"}, {"modify", "delete"}),
+        deletes=does({"run", "undo"}, {"delete"}) or any(row.after is None for t in tables for row in t.rows),
+        undoable=changeset.undoable,
+    )
+
+
+def _offer(gate: Gate, plan: Plan, decision: Decision, facts: Facts, staged: DryRun) -> ActionRun:
+    tape, changeset = gate.work.tape, staged.changeset
+    assert changeset is not None
+    if decision.verdict == "deny":
+        return _refuse(gate, plan, decision)
+    warnings = (*staged.warnings, *(f"{step} is not simulated, and has no undo." for step in facts.irreversible))
+    preview = Preview(digest=digest(plan, changeset), read=changeset.read, changes=staged.changes, warnings=warnings)
+    changes = bool(changeset.paths or facts.irreversible)
+    if not changes and "secrets" not in decision.rules:
         read = tape.value("outputs", Outputs, lambda: outputs_in(gate.folder))
-        message = "Nothing was changed." if decision.verdict == "proceed" else "There is nothing to change."
+        expected = decision.verdict == "proceed" or facts.shell
+        message = "Nothing was changed." if expected else "There is nothing to change."
         return gate.end("executed", message, plan, decision=decision, preview=preview, outputs=read.outputs)
-    expiry = datetime.fromisoformat(clock(tape)) + timedelta(minutes=gate.work.config.actions.approval_minutes)
-    expires_at = expiry.isoformat(timespec="seconds").replace("+00:00", "Z")
-    message = "Nothing has changed yet." if changed else "This reads a file that may hold secrets."
-    return gate.end("awaiting_approval", message, plan, decision=decision, preview=preview, expires_at=expires_at)
+    expiry = datetime.fromisoformat(clock(tape)) + timedelta(minutes=gate.policy.approval_minutes)
+    return gate.end(
+        "awaiting_approval",
+        "Nothing has changed yet." if changes else "This reads a file that may hold secrets.",
+        plan,
+        decision=decision,
+        preview=preview,
+        outputs=staged.printed,
+        expires_at=expiry.isoformat(timespec="seconds").replace("+00:00", "Z"),
+    )

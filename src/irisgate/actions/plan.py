@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from irisgate.frozen import Frozen
+from irisgate.frozen import Frozen, omitted
 
 MAX_STEPS = 200
 
@@ -22,7 +22,7 @@ class Step(Frozen):
     id: str = Field(min_length=1, max_length=64)
     action: str
     args: dict[str, JsonValue] = Field(default_factory=dict)
-    risk: str | None = Field(default=None, exclude_if=lambda risk: risk is None)
+    risk: str | None = omitted()
 
 
 class Plan(Frozen):
@@ -45,11 +45,16 @@ class Plan(Frozen):
 
 
 class Traits(Frozen):
-    """What is known of a tool without running it."""
+    """What is known of a tool without running it. One that is not `staged` has no preview and no undo."""
 
     category: Category
     description: str
     idempotent: bool
+    staged: bool = True
+
+
+def is_staged(step: Step, traits: Traits) -> bool:
+    return traits.staged and not (step.action == "run" and step.args.get("on_host"))
 
 
 class Target(Frozen):

@@ -1,11 +1,15 @@
 """What a person is shown of a change set."""
 
 import hashlib
+import os
+from bisect import bisect_right
 from collections.abc import Callable
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
-from irisgate.actions.changeset import Change, ChangeSet, Node
+from irisgate.actions import rows
+from irisgate.actions.changeset import Change, ChangeSet, Database, Node
 from irisgate.actions.diff import unified
 from irisgate.actions.result import PreviewChange
 from irisgate.actions.view import MAX_BYTES_IN_MEMORY
@@ -51,31 +55,44 @@ def describe(changeset: ChangeSet, blobs: Path, holds_secrets: Callable[[str], b
             entries.append(
                 _entry(change, "create", after, diff(change, None, (blobs / str(after.sha256), after), share))
             )
+    if changeset.database:
+        entries.append(_rows(changeset.database, holds_secrets(changeset.database.path)))
     return tuple(entries)
+
+
+def _rows(database: Database, secret: bool) -> PreviewChange:
+    lines = [line.replace("\n", "\\n") + "\n" for table in database.tables for line in rows.lines(table)]
+    shown = bisect_right(list(accumulate(map(len, lines))), _DIFF_CHARACTERS)
+    text = "".join(lines[:shown]) + f"\\ {len(lines) - shown:,} more lines are not shown\n" * (shown < len(lines))
+    diff = unified(database.path, "", "", 0) + (_HIDDEN if secret else text)
+    return PreviewChange(step=database.step, kind="modify", path=database.path, type="rows", diff=diff)
 
 
 def _entry(change: Change, kind: Kind, node: Node, diff: str | None) -> PreviewChange:
     return PreviewChange(
         step=change.step,
         kind=kind,
-        path=change.origin if kind == "move" and change.origin else change.path,
+        path=change.origin if kind == "move" and change.origin else change.path or ".",
         destination=change.path if kind == "move" else None,
         type=node.type,
         bytes=node.size,
         mode=None if node.type == "link" else f"{node.mode:o}",
+        old_mode=f"{old.mode:o}" if kind == "modify" and (old := change.before) and old.mode != node.mode else None,
         link_target=node.target,
         diff=diff,
     )
 
 
 def _diff(change: Change, before: _Side, after: _Side, limit: int) -> str | None:
+    if before and after and before[1].sha256 == after[1].sha256:
+        return None
     texts: list[str | None] = []
     for side in (before, after):
         if side is None:
             texts.append(None)
             continue
         place, node = side
-        if node.type != "file" or node.size > 2 * MAX_BYTES_IN_MEMORY:
+        if node.type != "file" or node.size > 2 * MAX_BYTES_IN_MEMORY or not os.access(place, os.R_OK):
             return None
         data = place.read_bytes()
         if hashlib.sha256(data).hexdigest() != node.sha256:

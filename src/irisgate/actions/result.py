@@ -1,19 +1,17 @@
 """The result of an action."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
 from irisgate.actions.decide import Decision
 from irisgate.actions.plan import Plan
-from irisgate.frozen import Frozen
+from irisgate.frozen import Frozen, omitted
 from irisgate.models.protocols import ModelInfo
 
-Status = Literal["executed", "awaiting_approval", "cannot_plan", "conflict", "denied", "rejected", "stale", "failed"]
-
-
-def _where_it_applies() -> Any:
-    return Field(default=None, exclude_if=lambda value: value is None)
+Status = Literal[
+    "executed", "awaiting_approval", "cannot_plan", "conflict", "denied", "rejected", "killed", "stale", "failed"
+]
 
 
 class PreviewChange(Frozen):
@@ -22,18 +20,22 @@ class PreviewChange(Frozen):
     step: str
     kind: Literal["create", "modify", "delete", "move"]
     path: str
-    destination: str | None = _where_it_applies()
+    destination: str | None = omitted()
     type: str = "file"
     bytes: int = 0
-    mode: str | None = _where_it_applies()
-    link_target: str | None = _where_it_applies()
-    diff: str | None = _where_it_applies()
+    mode: str | None = omitted()
+    old_mode: str | None = omitted()
+    link_target: str | None = omitted()
+    diff: str | None = omitted()
 
 
 class Preview(Frozen):
+    """`warnings` say what the changes do not show: a step that was not simulated, or that cannot be undone."""
+
     digest: str
     read: tuple[str, ...]
     changes: tuple[PreviewChange, ...]
+    warnings: tuple[str, ...] = omitted(())
 
 
 class Output(Frozen):
@@ -43,11 +45,11 @@ class Output(Frozen):
     action: str
     path: str
     text: str
-    note: str | None = _where_it_applies()
+    note: str | None = omitted()
 
 
 class ActionRun(Frozen):
-    """What `propose`, `approve` and `reject` return. In a conflict, `second_plan` is slot 2's."""
+    """Where an action stands. In a conflict, `second_plan` is slot 2's. `attempts` are the requests before this one."""
 
     schema_version: int = Field(default=1, alias="schema")
     run_id: str
@@ -55,12 +57,14 @@ class ActionRun(Frozen):
     message: str
     workspace: str
     request: str | None = None
+    attempts: tuple[str, ...] = omitted(())
     plan: Plan | None = None
-    second_plan: Plan | None = _where_it_applies()
+    second_plan: Plan | None = omitted()
     decision: Decision | None = None
     preview: Preview | None = None
     outputs: tuple[Output, ...] = ()
     flags: tuple[str, ...] = ()
+    undoable: bool = omitted(False)
     expires_at: str | None = None
     scripted: bool = False
     models: dict[str, ModelInfo] = Field(default_factory=dict)

@@ -1,51 +1,82 @@
 """The dry run: a plan's steps really run, in order, on a view of the workspace."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from irisgate.actions.changeset import ChangeSet
-from irisgate.actions.plan import Plan, Refusal
+from irisgate.actions.plan import Plan, Refusal, Step, is_staged
 from irisgate.actions.preview import describe
+from irisgate.actions.references import filled
 from irisgate.actions.resolve import explain
 from irisgate.actions.result import Output, PreviewChange
-from irisgate.actions.tools import TOOLS
+from irisgate.actions.sandbox.bubblewrap import NoSandbox
+from irisgate.actions.tools import databases
+from irisgate.actions.tools.tool import Reading, Toolbox, Unsuccessful
 from irisgate.actions.view import View
-from irisgate.actions.workspace import Forbidden, StepFailed, Workspace
-from irisgate.frozen import Frozen
+from irisgate.actions.workspace import Forbidden, Stale, StepFailed, Workspace
+from irisgate.frozen import Frozen, first_problem, omitted
 
 _OUTPUTS = "outputs.json"
 
 
 class DryRun(Frozen):
-    """Either a change set with its preview, or why there is none."""
+    """Either a change set with its preview, or why there is none. `printed` is the output of shell commands."""
 
     changeset: ChangeSet | None = None
     changes: tuple[PreviewChange, ...] = ()
     refusal: Refusal | None = None
     problem: str = ""
+    stale: str = omitted("")
+    no_sandbox: bool = omitted(False)
+    warnings: tuple[str, ...] = omitted(())
+    printed: tuple[Output, ...] = omitted(())
 
 
 class Outputs(Frozen):
     outputs: tuple[Output, ...]
 
 
-def dry_run(plan: Plan, workspace: Workspace, folder: Path) -> DryRun:
+def dry_run(plan: Plan, workspace: Workspace, folder: Path, tools: Toolbox) -> DryRun:
     """New content goes to `folder`. So does what the steps read, which may be secret until a person approves."""
     view = View(workspace, folder)
+    read: dict[str, Sequence[Reading]] = {}
     outputs: list[Output] = []
+    place = ""
     try:
-        for step in plan.steps:
-            view.step, tool = step.id, TOOLS[step.action]
-            arguments = tool.arguments.model_validate(step.args)
-            for read in tool.run(view, arguments, tool.targets(view, arguments)) or ():
-                outputs.append(Output(step=step.id, action=step.action, path=read.path, text=read.text, note=read.note))
+        for step in [step for step in plan.steps if is_staged(step, tools[step.action].traits)]:
+            view.step, tool, place = step.id, tools[step.action], f"{step.id}: " * (len(plan.steps) > 1)
+            arguments = tool.arguments.model_validate(filled(step, read, view))
+            read[step.id] = tool.run(view, arguments, tool.targets(view, arguments)) or ()
+            outputs += outputs_of(step, read[step.id])
         changeset = view.changeset()
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / _OUTPUTS).write_text(Outputs(outputs=tuple(outputs)).model_dump_json(), encoding="utf-8")
-        return DryRun(changeset=changeset, changes=describe(changeset, folder, view.holds_secrets))
+        leave_outputs(folder, outputs)
+        changes, printed = describe(changeset, folder, view.holds_secrets), [o for o in outputs if o.action == "run"]
+        return DryRun(changeset=changeset, changes=changes, warnings=tuple(view.warnings), printed=tuple(printed))
     except Forbidden as error:
         return DryRun(refusal=error.refusal)
+    except Stale as error:
+        return DryRun(stale=str(error))
+    except NoSandbox as error:
+        return DryRun(problem=str(error), no_sandbox=True)
+    except ValidationError as error:
+        return DryRun(problem=f"{place}{first_problem(error)}.")
     except (StepFailed, OSError) as error:
-        return DryRun(problem=f"{view.step}: " * (len(plan.steps) > 1) + explain(error, workspace))
+        said = outputs_of(step, error.readings) if isinstance(error, Unsuccessful) else ()
+        return DryRun(problem=place + explain(error, workspace), printed=said)
+    finally:
+        for copy in (databases.BEFORE, databases.AFTER):
+            (folder / copy).unlink(missing_ok=True)
+
+
+def outputs_of(step: Step, readings: Sequence[Reading]) -> tuple[Output, ...]:
+    return tuple(Output(step=step.id, action=step.action, path=r.path, text=r.text, note=r.note) for r in readings)
+
+
+def leave_outputs(folder: Path, outputs: Sequence[Output]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _OUTPUTS).write_text(Outputs(outputs=tuple(outputs)).model_dump_json(), encoding="utf-8")
 
 
 def outputs_in(folder: Path) -> Outputs:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import splitext
 
 from pydantic import JsonValue
@@ -11,12 +11,13 @@ from pydantic import JsonValue
 from irisgate.actions.grammar import MAX_STEPS, reply_schema
 from irisgate.actions.plan import Intent, Plan, Step
 from irisgate.actions.resolve import Listing, bad_arguments
-from irisgate.actions.tools import TRAITS
+from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.actions.wording import quoted, says
 from irisgate.workers.coordinator import Coordinator
 from irisgate.workers.registry import PLANNER, PlannedStep, PlannerInput, PlannerOutput
 from irisgate.workers.worker import Failure, Task
 
+_RETRIES = 2
 _PLAIN_VALUE = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{0,8}[1-9])?")
 
 
@@ -26,10 +27,16 @@ class CannotPlan:
 
 
 def translate(slot: int, request: str, listing: Listing, work: Coordinator) -> Plan | CannotPlan | Failure:
-    model = work.config.roles.slot_1 if slot == 1 else work.config.roles.slot_2
+    """A request has two retries in all. If there is a slot 3, it gets the last one that is left."""
+    roles = work.config.roles
+    model = roles.slot_1 if slot == 1 else roles.slot_2
+    retries = _RETRIES - (work.calls - (slot - 1))
     given = PlannerInput(listing=", ".join(listing.entries) or "(none)", request=request)
     task = Task(f"slot_{slot}", model, given, _check, reply_schema(request, listing.entries), prompt=slot - 1)
-    (output,) = work.spawn(PLANNER, [task])
+    relief = roles.slot_3 if retries else None
+    (output,) = work.spawn(PLANNER, [task], 1 + retries - bool(relief))
+    if relief and isinstance(output, Failure):
+        (output,) = work.spawn(PLANNER, [replace(task, name="slot_3", model=relief)], 1)
     if isinstance(output, Failure):
         return output
     return _plan(output.steps, request) if output.steps else CannotPlan(output.cannot_plan)
@@ -78,6 +85,8 @@ def _check(output: PlannerOutput) -> Failure | None:
         return Failure(kind="contradiction", message="the reply has both steps and a question")
     if len(output.steps) > MAX_STEPS or not (output.steps or output.cannot_plan):
         return Failure(kind="invalid_output", message=f"the reply needs 1 to {MAX_STEPS} steps, or a question")
-    if output.steps and (problem := bad_arguments(_plan(output.steps, ""))):
+    if any(isinstance(value, dict) and "$ref" in value for step in output.steps for value in step.args.values()):
+        return Failure(kind="invalid_output", message="an argument must be given in full")
+    if output.steps and (problem := bad_arguments(_plan(output.steps, ""), TOOLS)):
         return Failure(kind="invalid_output", message=problem)
     return None

@@ -7,12 +7,12 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from posixpath import dirname, join
 
-from irisgate.actions.changeset import Change, ChangeSet, Node, Observation
+from irisgate.actions.changeset import Change, ChangeSet, Database, Node, Observation
 from irisgate.actions.decide import is_secret
 from irisgate.actions.workspace import StepFailed, Workspace, look
 from irisgate.frozen import printable
@@ -27,15 +27,23 @@ class _Staged:
     node: Node | None
     step: str
     origin: str | None = None
+    in_place: bool = False
+    modified_ns: int | None = None
 
 
 class View:
-    """Remembers what it relied on, so that an approval can be bound to it."""
+    """Remembers what it relied on, so that an approval can be bound to it.
+
+    `named` holds the paths that a reference to an earlier step stands for. `warnings` go into the preview.
+    """
 
     def __init__(self, workspace: Workspace, blobs: Path) -> None:
         self.workspace = workspace
         self.step = ""
-        self._blobs = blobs
+        self.named: dict[str, Sequence[str]] = {}
+        self.warnings: list[str] = []
+        self.database: Database | None = None
+        self.blobs = blobs
         self._disk: dict[str, Node | None] = {"": look(workspace.root)}
         self._from_secrets: set[str] = set()
         self._staged: dict[str, _Staged] = {}
@@ -43,6 +51,10 @@ class View:
         self._relied_on: set[str] = set()
         self._listings: dict[str, tuple[str, ...]] = {}
         self._read: dict[str, None] = {}
+
+    @property
+    def is_untouched(self) -> bool:
+        return not self._staged and self.database is None
 
     def node(self, path: str) -> Node | None:
         return self._staged[path].node if path in self._staged else self._on_disk(path)
@@ -66,7 +78,7 @@ class View:
         """Where a file's bytes are."""
         staged = self._staged.get(path)
         if staged and staged.node and not staged.origin:
-            return self._blobs / str(staged.node.sha256)
+            return self.blobs / str(staged.node.sha256)
         return self.workspace.root / (staged.origin if staged and staged.origin else path)
 
     def modified_at(self, path: str) -> float:
@@ -120,15 +132,30 @@ class View:
     def remove(self, path: str) -> None:
         """One file, link or emptied folder."""
         self._listing(path)
-        self._stage(path, None, None)
+        self._change(path, None, None)
 
     def make_folder(self, path: str, mode: int = 0o777) -> None:
         if self.type(path) != "folder":
             self.make_folder(dirname(path))
             shared = parent.mode & stat.S_ISGID if (parent := self.node(dirname(path))) else 0
-            self._blobs.mkdir(parents=True, exist_ok=True)
+            self.blobs.mkdir(parents=True, exist_ok=True)
             # The folder of blobs was made with the user's umask, which cannot be read without changing it.
-            self._put(path, Node(type="folder", mode=self._blobs.stat().st_mode & mode & 0o777 | shared))
+            self._put(path, Node(type="folder", mode=self.blobs.stat().st_mode & mode & 0o777 | shared))
+
+    def take(self, path: str, node: Node | None, *, origin: str | None = None, modified_ns: int | None = None) -> None:
+        """What a command has left at a path. The kernel has already held it to the permissions."""
+        self._listing(path)
+        in_place = node is not None and node.type == self.type(path) == "folder"
+        self._stage(path, _Staged(node, self.step, origin, in_place, modified_ns))
+        if path:
+            self._added.setdefault(dirname(path), set()).add(path.rpartition("/")[2])
+        if origin and self.holds_secrets(origin):
+            self._from_secrets.add(path)
+
+    def found(self, path: str) -> Node | None:
+        """What stands at a path on disk, with its hash."""
+        self.rely_on(path)
+        return self._on_disk(path)
 
     def rely_on(self, path: str) -> None:
         if printable(path) != path:
@@ -144,7 +171,8 @@ class View:
     def changeset(self) -> ChangeSet:
         differing: dict[str, _Staged] = {}
         for path, staged in sorted(self._staged.items()):
-            if staged.node != self._disk[path] or (staged.node and dirname(path) in differing):
+            parent = differing.get(dirname(path))
+            if staged.node != self._disk[path] or (staged.node and parent and not parent.in_place):
                 differing[path] = staged
         changes = []
         for path, staged in differing.items():
@@ -153,17 +181,19 @@ class View:
                 if staged.node and staged.node.type == "file":
                     shutil.copyfile(self.workspace.root / origin, self._blob().with_name(str(staged.node.sha256)))
                 origin = None
-            changes.append(
-                Change(path=path, step=staged.step, before=self._disk[path], after=staged.node, origin=origin)
-            )
+            change = Change(path=path, step=staged.step, before=self._disk[path], after=staged.node, origin=origin)
+            changes.append(change.model_copy(update={"in_place": staged.in_place, "modified_ns": staged.modified_ns}))
+        going = {path for path, staged in differing.items() if not staged.in_place}
         prior = [
-            Observation(
-                path=path, node=self._disk[path], listing=self._listings.get(path) if path in differing else None
-            )
-            for path in sorted(self._relied_on)
+            Observation(path=path, node=self._disk[path], listing=self._listings.get(path) if path in going else None)
+            for path in sorted({*self._relied_on, *differing})
         ]
         return ChangeSet(
-            workspace=str(self.workspace.root), changes=tuple(changes), prior=tuple(prior), read=tuple(self._read)
+            workspace=str(self.workspace.root),
+            changes=tuple(changes),
+            prior=tuple(prior),
+            read=tuple(self._read),
+            database=self.database if self.database and self.database.tables else None,
         )
 
     def _on_disk(self, path: str) -> Node | None:
@@ -187,13 +217,13 @@ class View:
         return node
 
     def _blob(self) -> Path:
-        self._blobs.mkdir(parents=True, exist_ok=True)
-        return self._blobs / "new"
+        self.blobs.mkdir(parents=True, exist_ok=True)
+        return self.blobs / "new"
 
     def _put_blob(self, path: str, mode: int | None) -> None:
         blob = look(self._blob())
         assert blob is not None
-        self._blob().replace(self._blobs / str(blob.sha256))
+        self._blob().replace(self.blobs / str(blob.sha256))
         if (old := self.node(path)) and old.type == "file":
             if not os.access(self.content(path), os.W_OK):
                 raise StepFailed(f"{path} is read-only. Change its permissions first.")
@@ -204,23 +234,32 @@ class View:
         if self.node(path) and node and "folder" in {self.type(path), node.type}:
             raise StepFailed(f"{path or '.'} exists, and is {'' if self.type(path) == 'folder' else 'not '}a folder.")
         self.make_folder(dirname(path))
-        self._stage(path, node, origin)
+        self._change(path, node, origin)
         self._added.setdefault(dirname(path), set()).add(path.rpartition("/")[2])
 
-    def _stage(self, path: str, node: Node | None, origin: str | None) -> None:
-        self.workspace.require(path, changing=True)
+    def _change(self, path: str, node: Node | None, origin: str | None) -> None:
+        self._stage(path, _Staged(node, self.step, origin))
         if not path:
             raise StepFailed("The workspace itself cannot be moved or deleted. Name what is in it.")
+        # Renaming a folder also writes to the folder itself.
+        for folder in (dirname(path), path):
+            self._require_writable(folder)
+
+    def _stage(self, path: str, staged: _Staged) -> None:
+        self.workspace.require(path, changing=True)
         if self.type(path) == "special":
             raise StepFailed(f"{path} is a device, pipe or socket, which IRIS does not touch.")
+        if self.database and path == self.database.path:
+            raise StepFailed(f"An earlier step changes rows of {path}. Change the file in a plan of its own.")
         if len(self._staged) >= MAX_CHANGES:
             raise StepFailed(f"The plan changes more than {MAX_CHANGES:,} paths. Split it.")
         self.rely_on(path)
         if len(os.fsencode(path.rpartition("/")[2])) > _MAX_NAME_BYTES:
             raise StepFailed(f"A name in {path[:60]}… is longer than {_MAX_NAME_BYTES} bytes. Shorten it.")
-        # A commit works in the root, and renames the entry, which for a folder also writes to the folder itself.
-        for folder in ("", dirname(path), path):
-            found = self._on_disk(folder)
-            if found and found.type == "folder" and not os.access(self.workspace.root / folder, os.W_OK):
-                raise StepFailed(f"{folder or 'The workspace'} is read-only. Change its permissions first.")
-        self._staged[path] = _Staged(node, self.step, origin)
+        self._require_writable("")  # A commit works there.
+        self._staged[path] = staged
+
+    def _require_writable(self, folder: str) -> None:
+        found = self._on_disk(folder)
+        if found and found.type == "folder" and not os.access(self.workspace.root / folder, os.W_OK):
+            raise StepFailed(f"{folder or 'The workspace'} is read-only. Change its permissions first.")

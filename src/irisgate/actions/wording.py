@@ -24,6 +24,7 @@ _VERBS = {
         r"|rename(?= .* in )|reempla\w*|cambi\w*|sustit\w*|corrig\w*|quit\w*"
     ),
 }
+_OTHER_VERBS = "write|create|make|add|append|show|list|find|search|read|escribe|crea|añade|muestra|busca"
 _NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
 _KEEP = re.compile(
     r"\b(?:except|excluding|but|keep|keeping|leave|leaving|apart from|other than|not|don['’]t (?:touch|delete|move)"
@@ -58,6 +59,14 @@ def asks_for(request: str, action: str) -> bool:
     if (verbs := _VERBS.get(action)) is None:
         return True
     return re.search(rf"\b(?:{verbs})\b", re.sub(rf"\b{_NEGATED}(?:{verbs})\b", "", _own_words(request))) is not None
+
+
+def revised(request: str, revision: str) -> str:
+    """A revision that is a whole request replaces the old one. Any other, such as "but keep a.log", is added to it."""
+    first = revision.split()[0]
+    opens = any(asks_for(first, action) for action in _VERBS) or says(first, _OTHER_VERBS)
+    whole = opens and not says(revision, "it|them|that|those|too|also|as well|también")
+    return revision if whole or not request else f"{request.rstrip('. ')}, {revision}"
 
 
 def is_vague(request: str) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import stat
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -40,6 +40,10 @@ class Forbidden(Exception):
 
 class StepFailed(Exception):
     """A step cannot be carried out. The message is a whole sentence."""
+
+
+class Stale(Exception):
+    """Someone else changed this path while the dry run was under way."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,15 @@ def look(path: Path, *, hashed: bool = True) -> Node | None:
         return Node(type="file", mode=mode, size=status.st_size)
     with path.open("rb") as file:
         return Node(type="file", mode=mode, size=status.st_size, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def sync(paths: Iterable[Path]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _folded(name: str) -> str:

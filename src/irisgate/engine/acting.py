@@ -1,51 +1,115 @@
-"""`do`, `approve`, `reject` and `pending`, and the recovery of a commit that was cut off."""
+"""`do`, `run`, `modify` and `undo`: all that makes a proposal."""
 
-import hashlib
 import json
-import shutil
-from contextlib import suppress
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import JsonValue
 
-from irisgate.actions import approval, guard, pipeline
-from irisgate.actions.commit import Commit, Committed, Journal
+from irisgate.actions import guard, local_policy, pipeline, wording
+from irisgate.actions.gate import Gate
+from irisgate.actions.local_policy import LocalPolicy
 from irisgate.actions.result import ActionRun
 from irisgate.actions.stage import DryRun
-from irisgate.actions.workspace import StepFailed, Workspace
+from irisgate.actions.tools import TOOLS
+from irisgate.actions.workspace import Workspace
+from irisgate.engine import killing, proposals
+from irisgate.engine.approving import recover, status
 from irisgate.engine.core import Caller, Engine, Verb
-from irisgate.errors import IrisError, UsageError
-from irisgate.frozen import Frozen, printable
+from irisgate.engine.tools import tools_for
+from irisgate.errors import UsageError
+from irisgate.frozen import Frozen, omitted, printable
 from irisgate.ledger.run import RunState
-from irisgate.ledger.store import Overtaken, now
 from irisgate.workers.coordinator import Coordinator
 
 MAX_PLAN_BYTES = 50_000_000
-_WAITING = "outcome.awaiting_approval"
+MAX_REVISIONS = 3
 
 
-class _Proposal(Frozen):
-    """A request in `words`, or else a `plan`, which is kept as JSON text because it may be anything."""
+class _Request(Frozen):
+    """A request in `words`, the run that it `undoes`, or else a `plan`, which is JSON text because it may be anything.
+
+    A plan that was `picked` from a conflict is a model's, and keeps the words that it came from.
+    """
 
     workspace: str
     words: str | None = None
     valid_encoding: bool = True
     plan: str = "null"
-
-
-class _Verdict(Frozen):
-    digest: str | None = None
+    command: str | None = omitted()
+    undoes: str | None = omitted()
+    picked: bool = omitted(False)
+    attempts: tuple[str, ...] = omitted(())
+    channel: str = ""
 
 
 def propose(engine: Engine, words: str | None, plan: JsonValue, workspace: Path, caller: Caller) -> ActionRun:
+    request = _Request(workspace=_root(workspace), plan=_as_text(plan))
+    return _start(engine, DO, request if words is None else _in_words(request, words), caller)
+
+
+def run(engine: Engine, command: str, workspace: Path, caller: Caller, *, on_host: bool) -> ActionRun:
+    if not command.strip() or printable(command) != command:
+        raise UsageError("The command is empty, or is not valid UTF-8. Give one.")
+    arguments: dict[str, JsonValue] = {"command": command, **({"on_host": True} if on_host else {})}
+    plan = _as_text({"steps": [{"action": "run", "args": arguments}]})
+    return _start(engine, RUN, _Request(workspace=_root(workspace), command=command, plan=plan), caller)
+
+
+def modify(engine: Engine, run_id: str, revision: str | None, pick: int | None, caller: Caller) -> ActionRun:
+    """Go through the whole gate again with a `revision`, or on with the plan that a person picks from a conflict."""
+    if (revision is None) == (pick is None) or not (revision or "-").strip():
+        raise UsageError("Give either a revision in words, or the number of the reading to pick.")
+    recover(engine)
+    state = engine.state(run_id)
+    last = proposals.outcome(engine, state.run_id)
+    if last is None or state.command != "do" or state.status not in killing.OPEN:
+        raise UsageError(f"Run {state.run_id} ({state.command}) is {state.status}, and cannot be modified. Start anew.")
+    request = _Request(workspace=last.workspace, words=last.request, attempts=last.attempts)
+    if revision is None:
+        if not (plan := {1: last.plan, 2: last.second_plan}.get(pick or 0)) or state.status != "conflict":
+            raise UsageError(f"Run {state.run_id} has no reading {pick} to pick. `iris log {state.run_id}` shows it.")
+        request = request.model_copy(update={"plan": plan.model_dump_json(), "picked": True})
+    elif len(last.attempts) >= MAX_REVISIONS:
+        message = f"It was modified {MAX_REVISIONS} times, which is the limit. Nothing was changed. Start anew."
+        return killing.kill(engine, state.run_id, caller, message)
+    else:
+        request = request.model_copy(update={"attempts": (*last.attempts, last.request or "(a plan)")})
+        request = _in_words(request, wording.revised(last.request or "", revision))
+    return _start(engine, MODIFY, request, caller, state)
+
+
+def undo(engine: Engine, run_id: str | None, caller: Caller) -> ActionRun:
+    """Without a run, the latest change that was not itself an undo. So each call goes one further back."""
+    recover(engine)
+    kept = sorted(proposals.all_kept(engine), key=lambda one: -(one.since or 0))
+    wanted = [engine.state(run_id).run_id] if run_id else (one.folder.name for one in kept if not one.reverts)
+    for target in wanted:
+        done = proposals.outcome(engine, target)
+        if done and done.undoable and proposals.kept(engine, target).since is not None:
+            return _start(engine, UNDO, _Request(workspace=done.workspace, undoes=target), caller)
+        if run_id:
+            cause = (
+                "it was undone already, or its undo data has expired"
+                if done and done.undoable
+                else "it kept no undo data"
+            )
+            raise UsageError(f"Run {target} cannot be undone: {cause}. `iris log {target}` shows what it did.")
+    raise UsageError("There is nothing to undo. `iris log` lists the runs.")
+
+
+def _root(workspace: Path) -> str:
     root = workspace.expanduser().resolve()
     if not root.is_dir() or printable(str(root)) != str(root):
         raise UsageError(
             f"The workspace {printable(str(workspace))} is not a folder with a UTF-8 name. Check the path."
         )
-    if words is not None and not words.strip():
-        raise UsageError("The request is empty. Say what should be done.")
+    return str(root)
+
+
+def _as_text(plan: JsonValue) -> str:
     try:
         text = json.dumps(plan, ensure_ascii=False, allow_nan=False)
         too_large = len(text.encode()) > MAX_PLAN_BYTES
@@ -53,149 +117,45 @@ def propose(engine: Engine, words: str | None, plan: JsonValue, workspace: Path,
         raise UsageError("The plan holds something that is not valid JSON in UTF-8. Correct it.") from error
     if too_large:
         raise UsageError(f"The plan is larger than the limit of {MAX_PLAN_BYTES // 10**6} MB. Split it.")
-    kept = words and printable(words[: 10 * guard.MAX_CHARACTERS])
+    return text
+
+
+def _in_words(request: _Request, words: str) -> _Request:
+    if not words.strip():
+        raise UsageError("The request is empty. Say what should be done.")
+    kept = printable(words[: 10 * guard.MAX_CHARACTERS])
+    return request.model_copy(update={"words": kept, "valid_encoding": printable(words) == words})
+
+
+def _start(
+    engine: Engine, verb: Verb[_Request, ActionRun], request: _Request, caller: Caller, after: RunState | None = None
+) -> ActionRun:
     recover(engine)
-    valid = words is None or printable(words) == words
-    return engine.record(DO, _Proposal(workspace=str(root), words=kept, valid_encoding=valid, plan=text), caller)
+    script = partial(_propose, caller=caller)
+    return killing.watched(
+        engine, replace(verb, script=script), request.model_copy(update={"channel": caller.channel}), caller, after
+    )
 
 
-def waiting(engine: Engine, run_id: str) -> tuple[ActionRun, RunState]:
-    """A run that awaits approval."""
-    recover(engine)
-    state = engine.state(run_id)
-    if state.status != "awaiting_approval":
-        raise UsageError(f"Run {state.run_id} is {state.status}, so it awaits no approval. See `iris pending`.")
-    return _proposed(engine, state.run_id), state
+def _propose(engine: Engine, request: _Request, work: Coordinator, caller: Caller | None = None) -> ActionRun:
+    root = Path(request.workspace)
+    local = work.tape.value("local_policy", LocalPolicy, lambda: local_policy.read(root, engine.own_paths), shared=True)
+    policy = local.over(work.config.actions)
+    workspace = Workspace(root, engine.own_paths, policy.denied_paths)
+    tools = partial(tools_for, engine, policy, replace(caller or Caller("system"), cancel=work.cancel))
+    folder = proposals.staged_in(engine, work.tape.run_id)
+    gate = Gate(workspace, folder, work, policy, request.channel, (lambda _: TOOLS) if request.picked else tools)
+    gate.attempts, gate.request = request.attempts, request.command or request.words
+    if request.undoes:
+        return pipeline.taking_back(gate, request.undoes, _inverse(engine, request.undoes, gate))
+    if request.words is None or request.picked:
+        return pipeline.from_plan(gate, json.loads(request.plan))
+    return pipeline.from_words(gate, request.words, valid_encoding=request.valid_encoding)
 
 
-def approve(engine: Engine, run_id: str, digest: str, caller: Caller) -> ActionRun:
-    run, state = waiting(engine, run_id)
-    if run.preview is None or digest != run.preview.digest:
-        raise UsageError(f"That is not the digest of this run's preview. `iris log {run.run_id}` shows the preview.")
-    with _lock(engine, run.workspace):
-        _recover_workspace(engine, run.workspace)
-        try:
-            return engine.record(APPROVE, _Verdict(digest=digest), caller, state)
-        finally:
-            _recover_workspace(engine, run.workspace)
-            _discard(engine, run.run_id)
+def _inverse(engine: Engine, run_id: str, gate: Gate) -> Callable[[str], DryRun]:
+    kept = proposals.kept(engine, run_id)
+    return lambda step: kept.dry_run(proposals.proposal(engine, run_id).changeset, step, gate.workspace, gate.folder)
 
 
-def reject(engine: Engine, run_id: str, caller: Caller) -> ActionRun:
-    _, state = waiting(engine, run_id)
-    result = engine.record(REJECT, _Verdict(), caller, state)
-    _discard(engine, state.run_id)
-    return result
-
-
-def pending(engine: Engine) -> list[ActionRun]:
-    """The runs that await approval, oldest first. Those that have expired are ended on the way."""
-    recover(engine)
-    runs = []
-    for run_id in engine.store.ending_in(_WAITING):
-        run, state = _proposed(engine, run_id), engine.state(run_id)
-        if not approval.has_expired(run, now()):
-            runs.append(run)
-        elif state.status == "awaiting_approval":
-            with suppress(Overtaken):
-                engine.record(EXPIRE, _Verdict(), Caller("system"), state)
-                _discard(engine, run_id)
-    return runs
-
-
-def recover(engine: Engine) -> None:
-    """Settle each commit whose process died. One whose workspace is locked is still at work."""
-    for workspace in {journal.changeset.workspace for journal in _journals(engine)}:
-        with suppress(Timeout), _lock(engine, workspace).acquire(blocking=False):
-            _recover_workspace(engine, workspace)
-
-
-def _recover_workspace(engine: Engine, workspace: str) -> None:
-    for journal in _journals(engine):
-        if journal.changeset.workspace == workspace:
-            if not engine.store.read(journal.run_id, "outcome.executed", "outcome.failed"):
-                engine.record(RECOVER, _Verdict(), Caller("system"), engine.state(journal.run_id))
-            _journal_path(engine, journal.run_id).unlink()
-            _discard(engine, journal.run_id)
-
-
-def _journals(engine: Engine) -> list[Journal]:
-    journals = []
-    for path in sorted(engine.home.glob("journal/*.json")):
-        with suppress(FileNotFoundError):  # Its commit has just finished.
-            journals.append(Journal.model_validate_json(path.read_bytes()))
-    return journals
-
-
-def _do(engine: Engine, request: _Proposal, work: Coordinator) -> ActionRun:
-    workspace = Workspace(Path(request.workspace), engine.own_paths, work.config.actions.denied_paths)
-    gate = pipeline.Gate(workspace, _folder(engine, work.tape.run_id), work)
-    result = None
-    try:
-        if request.words is None:
-            result = pipeline.from_plan(gate, json.loads(request.plan))
-        else:
-            result = pipeline.from_words(gate, request.words, valid_encoding=request.valid_encoding)
-        return result
-    finally:
-        if gate.staged and (result is None or result.status != "awaiting_approval"):
-            shutil.rmtree(gate.folder, ignore_errors=True)
-
-
-def _approve(engine: Engine, request: _Verdict, work: Coordinator) -> ActionRun:
-    run_id = work.tape.run_id
-    changeset = DryRun.model_validate_json(engine.store.read(run_id, "value.dry_run")[0].body).changeset
-    assert changeset is not None
-    folder = _folder(engine, run_id)
-    commit = Commit(Journal(run_id=run_id, phase="building", changeset=changeset), _journal_path(engine, run_id))
-    with work.stage("commit"):
-        return approval.approve(
-            _proposed(engine, run_id), changeset, request.digest or "", folder, lambda: commit.apply(folder), work.tape
-        )
-
-
-def _recover(engine: Engine, _: _Verdict, work: Coordinator) -> ActionRun:
-    run_id = work.tape.run_id
-    path = _journal_path(engine, run_id)
-
-    def settle() -> Committed:
-        try:
-            return Commit(Journal.model_validate_json(path.read_bytes()), path).settle()
-        except (OSError, StepFailed) as error:
-            raise IrisError(
-                f"The commit of run {run_id} cannot be rolled back: {error}. Mend that, then retry."
-            ) from error
-
-    return approval.committed(_proposed(engine, run_id), work.tape.value("recovery", Committed, settle))
-
-
-def _proposed(engine: Engine, run_id: str) -> ActionRun:
-    return ActionRun.model_validate_json(engine.store.read(run_id, _WAITING)[0].body)
-
-
-def _folder(engine: Engine, run_id: str) -> Path:
-    return engine.home / "changes" / run_id
-
-
-def _journal_path(engine: Engine, run_id: str) -> Path:
-    return engine.home / "journal" / f"{run_id}.json"
-
-
-def _discard(engine: Engine, run_id: str) -> None:
-    if engine.state(run_id).status != "awaiting_approval":
-        shutil.rmtree(_folder(engine, run_id), ignore_errors=True)
-
-
-def _lock(engine: Engine, workspace: str) -> BaseFileLock:
-    return FileLock(engine.home / "locks" / hashlib.sha256(workspace.encode()).hexdigest())
-
-
-def _status(run: ActionRun) -> str:
-    return run.status
-
-
-DO = Verb("do", _Proposal, _do, _status)
-APPROVE = Verb("approve", _Verdict, _approve, _status)
-REJECT = Verb("reject", _Verdict, lambda engine, _, work: approval.reject(_proposed(engine, work.tape.run_id)), _status)
-EXPIRE = Verb("expire", _Verdict, lambda engine, _, work: approval.expire(_proposed(engine, work.tape.run_id)), _status)
-RECOVER = Verb("recover", _Verdict, _recover, _status)
+DO, RUN, MODIFY, UNDO = (Verb(name, _Request, _propose, status) for name in ("do", "run", "modify", "undo"))

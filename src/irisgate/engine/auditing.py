@@ -61,7 +61,7 @@ def latest(engine: Engine, limit: int) -> list[RunSummary]:
     for run_id in engine.store.latest(limit):
         state = engine.state(run_id)
         request = engine.store.read(run_id, f"request.{state.command}")[0].content
-        text = next(filter(None, map(request.get, ("draft", "question", "words", "plan"))), "")
+        text = next(filter(None, map(request.get, ("draft", "question", "words", "command", "undoes", "plan"))), "")
         summaries.append(RunSummary(**state.model_dump(), request=text[:_SUMMARY]))
     return summaries
 
@@ -128,10 +128,12 @@ def replay(engine: Engine, run_id: str) -> Replay:
 
 
 def _verb(name: str) -> Verb[Any, Any]:
-    from irisgate.engine.acting import APPROVE, DO, EXPIRE, RECOVER, REJECT
+    from irisgate.engine.acting import DO, MODIFY, RUN, UNDO
+    from irisgate.engine.approving import APPROVE, EXPIRE, RECOVER, REJECT
     from irisgate.engine.deliberating import ASK, CHECK
+    from irisgate.engine.killing import KILL
 
-    verbs: tuple[Verb[Any, Any], ...] = (CHECK, ASK, DO, APPROVE, REJECT, EXPIRE, RECOVER)
+    verbs: tuple[Verb[Any, Any], ...] = (CHECK, ASK, DO, RUN, MODIFY, UNDO, APPROVE, REJECT, KILL, EXPIRE, RECOVER)
     for verb in verbs:
         if verb.name == name:
             return verb

@@ -2,11 +2,11 @@
 
 import getpass
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ulid import ULID
 
@@ -15,7 +15,7 @@ from irisgate.config import Config, default_home, load_config
 from irisgate.errors import Cancelled, IrisError, UsageError
 from irisgate.frozen import Frozen, printable
 from irisgate.ledger.run import RunState
-from irisgate.ledger.store import Store
+from irisgate.ledger.store import Overtaken, Store
 from irisgate.ledger.tape import Recorder, Tape
 from irisgate.models.download import OnDownload
 from irisgate.models.pool import ModelPool
@@ -81,6 +81,7 @@ class Engine:
         self.config = load_config(config, self.home)
         self.own_paths = (self.home, *([config.resolve()] if config else []))
         self.bus = Bus()
+        self.tools: Mapping[str, Any] = {}
         self.cache = Cache(self.home / "cache")
         self.pool = ModelPool(self.cache, on_download, self.config.resident.idle_seconds if resident else 0)
         self.store = Store(self.home / "ledger.db")
@@ -105,6 +106,8 @@ class Engine:
         tape.note(f"request.{verb.name}", request)
         try:
             return self.play(verb, request, tape, caller.cancel)
+        except Overtaken:
+            raise
         except BaseException as error:
             status = "cancelled" if isinstance(error, Cancelled | KeyboardInterrupt) else "failed"
             with suppress(IrisError):  # If the ledger itself is at fault, the first error says more.

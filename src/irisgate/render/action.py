@@ -3,11 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from rich.console import RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
-from irisgate.actions.plan import Plan
+from irisgate.actions.plan import Plan, Step
 from irisgate.actions.result import ActionRun, Preview, PreviewChange
 from irisgate.render.text import count, indented, name, prose, visible
 
@@ -16,6 +18,7 @@ _KINDS = {"create": "green", "modify": "yellow", "move": "cyan", "delete": "red"
 _DIFF = {"+": "green", "-": "red", "@": "dim", "\\": "dim"}
 _READS_SHOWN = 20
 _ARGUMENT = 200
+_SHOWN_IN_THE_DIFF = {"write_file", "append_file", "replace_text", "set_key"}
 
 
 def render_action(run: ActionRun, *, with_preview: bool = True) -> Iterator[RenderableType]:
@@ -33,13 +36,19 @@ def render_action(run: ActionRun, *, with_preview: bool = True) -> Iterator[Rend
         yield Text("A script stood in for the planner.", "bold magenta")
     if run.flags:
         yield Text(f"The request was flagged: {', '.join(run.flags)}", "yellow")
-    if run.status == "conflict":
-        for title, plan in (("First reading", run.plan), ("Second reading", run.second_plan)):
-            yield from _plan(title, plan)
+    if run.status == "killed" and run.attempts:
+        for number, attempt in enumerate([*run.attempts, run.request or ""], 1):
+            yield Text(f"  attempt {number}: {prose(attempt)}")
+    elif run.attempts:
+        yield Text(f"The request is now: {prose(run.request or '')}")
+    if run.status == "conflict" and with_preview:
+        yield _side_by_side(run.plan, run.second_plan)
     if with_preview and run.preview and (run.preview.changes or run.status == "awaiting_approval"):
         yield from _plan("Plan", run.plan)
         yield Text.assemble(("\nEffect", "bold"), f" in {name(run.workspace)}")
-        yield from _preview(run.preview)
+        yield from _preview(run.preview) if run.preview.changes or run.preview.read else ()
+    for warning in run.preview.warnings if with_preview and run.preview else ():
+        yield Text(name(warning), "bold yellow")
     if run.decision and run.status in {"awaiting_approval", "denied"}:
         yield Text(f"rules: {', '.join(run.decision.rules)}", "dim")
     yield Text(f"run {run.run_id}", "dim")
@@ -47,10 +56,43 @@ def render_action(run: ActionRun, *, with_preview: bool = True) -> Iterator[Rend
 
 def summary(preview: Preview) -> str:
     """Such as "2 to move, 1 to delete (14 bytes)"."""
-    numbers = Counter(change.kind for change in preview.changes)
-    sizes = {kind: sum(change.bytes for change in preview.changes if change.kind == kind) for kind in numbers}
+    return _counted(preview.changes) or (f"{count(len(preview.read), 'path')} to read" if preview.read else "not known")
+
+
+def effects_by_step(run: ActionRun) -> list[str]:
+    """One line for each step that changes something, or that is not simulated."""
+    assert run.plan is not None
+    assert run.preview is not None
+    lines = []
+    for step in run.plan.steps:
+        effect = _counted([change for change in run.preview.changes if change.step == step.id])
+        unknown = any(warning.startswith(f"{step.id} is not simulated") for warning in run.preview.warnings)
+        lines += [name(f"{step.action}, {effect or 'not simulated'}")] * bool(effect or unknown)
+    return lines
+
+
+def _counted(changes: Sequence[PreviewChange]) -> str:
+    numbers = Counter(change.kind for change in changes)
+    sizes = {kind: sum(change.bytes for change in changes if change.kind == kind) for kind in numbers}
     parts = [f"{n:,} to {kind}" + f" ({count(sizes[kind], 'byte')})" * bool(sizes[kind]) for kind, n in numbers.items()]
-    return ", ".join(parts) or f"{count(len(preview.read), 'path')} to read"
+    return ", ".join(parts)
+
+
+def _side_by_side(first: Plan | None, second: Plan | None) -> RenderableType:
+    """Steps that differ are in bold."""
+    table = Table(*(Column(f"Reading {n}", overflow="fold") for n in (1, 2)), box=None, padding=(0, 2))
+    sides = ([_step(step) for step in plan.steps] if plan else ["(a question)"] for plan in (first, second))
+    for one, other in zip_longest(*sides, fillvalue=""):
+        table.add_row(*(Text(side, "" if one == other else "bold yellow") for side in (one, other)))
+    return table
+
+
+def _step(step: Step) -> str:
+    """What is written shows in the diff, and may be cut here. Anything else is shown whole."""
+    values = {key: json.dumps(value, ensure_ascii=False) for key, value in step.args.items()}
+    if step.action in _SHOWN_IN_THE_DIFF:
+        values = {key: value[:_ARGUMENT] + "…" * (len(value) > _ARGUMENT) for key, value in values.items()}
+    return name(" ".join([step.action, *(f"{key}={value}" for key, value in values.items())]))
 
 
 def _plan(title: str, plan: Plan | None) -> Iterator[RenderableType]:
@@ -58,11 +100,7 @@ def _plan(title: str, plan: Plan | None) -> Iterator[RenderableType]:
         return
     yield Text(f"\n{title}", "bold")
     for step in plan.steps:
-        values = {key: json.dumps(value, ensure_ascii=False) for key, value in step.args.items()}
-        arguments = " ".join(
-            f"{key}={value[:_ARGUMENT]}{'…' * (len(value) > _ARGUMENT)}" for key, value in values.items()
-        )
-        yield indented(Text(name(f"{step.id}  {step.action} {arguments}")), 2)
+        yield indented(Text(f"{name(step.id)}  {_step(step)}"), 2)
 
 
 def _preview(preview: Preview) -> Iterator[RenderableType]:
@@ -84,6 +122,7 @@ def _change(change: PreviewChange) -> Text:
     details = [f"link to {name(change.link_target)}"] if change.link_target else []
     details += [count(change.bytes, "byte")] * (change.type == "file")
     details += [f"mode {change.mode}"] * (change.kind == "create" and change.mode is not None)
+    details += [f"mode {change.old_mode} → {change.mode}"] * (change.old_mode is not None)
     return Text.assemble(
         (f"  {change.kind:8}", _KINDS[change.kind]), where, (f"  {', '.join(details)}".rstrip(), "dim")
     )

@@ -6,10 +6,17 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from irisgate.engine.auditing import Replay, RunLog, RunSummary
+from irisgate.engine.failures import Group
 from irisgate.ledger.chain import Verification
 from irisgate.render.text import count, name, prose
 
 _REQUEST = 60
+_CAUSES = {
+    "schema": "the plan was malformed",
+    "ambiguity": "the request could be read in several ways, or in none",
+    "logic": "the plan was refused, or did not fit the workspace",
+    "system": "a model, the sandbox or the disk failed",
+}
 
 
 def render_runs(runs: Sequence[RunSummary]) -> Iterator[RenderableType]:
@@ -22,6 +29,16 @@ def render_runs(runs: Sequence[RunSummary]) -> Iterator[RenderableType]:
         yield Text.assemble(
             (name(run.run_id), "dim"), name(columns), request[:_REQUEST] + "…" * (len(request) > _REQUEST)
         )
+
+
+def render_failures(groups: Sequence[Group]) -> Iterator[RenderableType]:
+    if not groups:
+        yield Text("No action has failed.")
+    for group in groups:
+        yield Text.assemble((f"{group.cause}: {group.count:,}", "bold"), (f"  {_CAUSES[group.cause]}", "dim"))
+        for run in group.runs:
+            yield Text.assemble((f"  {name(run.run_id)}", "dim"), f"  {run.status}  {prose(run.request)[:_REQUEST]}")
+            yield Text(f"      {prose(run.message)}", "dim")
 
 
 def render_entries(run: RunLog) -> Iterator[RenderableType]:

@@ -45,29 +45,34 @@ class Coordinator:
         self.tokens = 0
         self._pool = pool
         self._bus = bus
-        self._cancel = cancel
+        self.cancel = cancel
         self._stage = ""
         self._scores: dict[tuple[str, str], dict[Pair, Scores | None]] = {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         """Mark a stage of the pipeline. Its start is a point at which the run can be cancelled."""
-        if self._cancel.is_set():
+        if self.cancel.is_set():
             raise Cancelled("Cancelled.")
         self._stage = name
         self._bus.publish(Event("step_started", name, self.tape.run_id, self.tape.run_id, time.time()))
         yield
         self._bus.publish(Event("step_completed", name, self.tape.run_id, self.tape.run_id, time.time()))
 
-    def spawn(self, role: Role[In, Out], tasks: Sequence[Task[In, Out]]) -> list[Out | Failure]:
-        """One worker for each task, with results in the order of the tasks. Those on one model run as one batch."""
+    def spawn(
+        self, role: Role[In, Out], tasks: Sequence[Task[In, Out]], turns: int | None = None
+    ) -> list[Out | Failure]:
+        """One worker for each task, with results in the order of the tasks. Those on one model run as one batch.
+
+        `turns` can only lower the number of attempts.
+        """
         if self._stage not in role.stages:
             raise RuntimeError(f"the stage {self._stage!r} may not spawn a {role.name}")
         limits = role.limits.within(self.config.limits)
         workers = [Worker(role, task) for task in tasks]
         self._emit("spawned", workers)
         try:
-            for turn in range(1, limits.turns + 1):
+            for turn in range(1, min(limits.turns, turns or limits.turns) + 1):
                 for model in dict.fromkeys(task.model for task in tasks):
                     if batch := [w for w in workers if w.output is None and w.task.model == model]:
                         self._attempt(role, batch, self.config.models[model], limits, turn)
@@ -122,7 +127,7 @@ class Coordinator:
             self._emit("step_started", batch, "call")
             try:
                 return _Replies(
-                    model=info, replies=tuple(ask(Deadline(time.monotonic() + limits.seconds, self._cancel)))
+                    model=info, replies=tuple(ask(Deadline(time.monotonic() + limits.seconds, self.cancel)))
                 )
             except TimeoutError:
                 failure = Failure(kind="timeout", message=f"no reply within {limits.seconds:g} seconds")

@@ -1,17 +1,19 @@
 """The tools that a plan can name."""
 
-from typing import Any
+import threading
 
 from irisgate.actions.plan import Category, Traits
-from irisgate.actions.tools import arranging, editing, reading
-from irisgate.actions.tools.tool import OnPath, Tool
+from irisgate.actions.tools import arranging, databases, editing, reading, shell
+from irisgate.actions.tools.tool import OnPath, Tool, Toolbox, no_targets
+from irisgate.config import Sandbox
 
 
 def _traits(category: Category, description: str, *, idempotent: bool = True) -> Traits:
     return Traits(category=category, description=description, idempotent=idempotent)
 
 
-TOOLS: dict[str, Tool[Any]] = {
+# These are the ones that a planner is offered.
+TOOLS: Toolbox = {
     "read_file": Tool(_traits("read", "show a file"), OnPath, reading.existing, reading.read_file),
     "list_dir": Tool(_traits("read", "list a folder"), OnPath, reading.existing, reading.list_dir),
     "find_files": Tool(_traits("read", "find files"), reading.Find, reading.existing, reading.find_files),
@@ -39,3 +41,20 @@ TOOLS: dict[str, Tool[Any]] = {
 }
 
 TRAITS = {name: tool.traits for name, tool in TOOLS.items()}
+
+
+def toolbox(sandbox: Sandbox, cancel: threading.Event) -> Toolbox:
+    """All the built-in tools, for one run."""
+    commands, statement = shell.Shell(sandbox, cancel), (databases.Statement, databases.one_database)
+    return {
+        **TOOLS,
+        "query_db": Tool(_traits("read", "query a database"), *statement, databases.query_db),
+        "update_db": Tool(_traits("write", "change rows", idempotent=False), *statement, databases.update_db),
+        "run": Tool(
+            _traits("write", "run a command", idempotent=False),
+            shell.Command,
+            no_targets,
+            commands.in_sandbox,
+            commands.on_host,
+        ),
+    }

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import islice
 from posixpath import basename
 
 from pydantic import Field
@@ -52,7 +54,7 @@ def read_file(view: View, _: OnPath, targets: Sequence[Target]) -> list[Reading]
             raise StepFailed(f"{target.path} is not a text file.") from error
         view.note_read(target.path)
         note = f"The last {len(text) - left:,} characters are left out." if len(text) > left else None
-        readings.append(Reading(target.path, text[:left], note))
+        readings.append(Reading(target.path, text[:left], note, cut=bool(note), secret=view.holds_secrets(target.path)))
         left = max(0, left - len(text))
     return readings
 
@@ -62,7 +64,8 @@ def list_dir(view: View, args: OnPath, targets: Sequence[Target]) -> list[Readin
     if len(paths) == 1 and view.type(paths[0]) == "folder":
         view.note_read(paths[0])
         paths = view.children(paths[0])
-    return [_listed(args.path, (path + "/" * (view.type(path) == "folder") for path in paths), [])]
+    listed = _listed(args.path, (path + "/" * (view.type(path) == "folder") for path in paths), [])
+    return [replace(listed, paths=tuple(paths))]
 
 
 def find_files(view: View, args: Find, targets: Sequence[Target]) -> list[Reading]:
@@ -72,21 +75,23 @@ def find_files(view: View, args: Find, targets: Sequence[Target]) -> list[Readin
     skipped: list[str] = []
     found = (
         path
-        for path in _files(view, targets, skipped)
+        for path in files_under(view, targets, skipped)
         if fnmatchcase(basename(path).casefold(), pattern)
         and is_older(view, path, args.older_than_days)
         and (args.larger_than_bytes is None or _size(view, path) > args.larger_than_bytes)
     )
-    return [_listed(args.path, found, skipped)]
+    paths = tuple(islice(found, MAX_LINES + 1))
+    return [replace(_listed(args.path, paths, skipped), paths=paths)]
 
 
 def search(view: View, args: Search, targets: Sequence[Target]) -> list[Reading]:
     """Lines that hold the text, in upper or lower case. A file of secrets is searched only if it is named."""
     skipped: list[str] = []
+    secrets: list[str] = []
     named, wanted = {target.path for target in targets}, args.text.casefold()
 
     def lines() -> Iterator[str]:
-        for path in _files(view, targets, skipped):
+        for path in files_under(view, targets, skipped):
             if (is_secret(path) and path not in named) or _size(view, path) > MAX_BYTES_IN_MEMORY:
                 skipped.append(path)
                 continue
@@ -95,19 +100,22 @@ def search(view: View, args: Search, targets: Sequence[Target]) -> list[Reading]
             except (Unreadable, PermissionError):
                 skipped.append(path)
                 continue
+            if is_secret(path):
+                secrets.append(path)
             for number, line in enumerate(text.split("\n"), 1):
                 if (at := line.casefold().find(wanted)) >= 0:
                     start = max(0, at - _MAX_LINE // 2) if len(line) > _MAX_LINE else 0
                     yield f"{path}:{number}: {line[start : start + _MAX_LINE]}"
 
-    return [_listed(args.path, lines(), skipped)]
+    listed = _listed(args.path, lines(), skipped)
+    return [replace(listed, secret=bool(secrets))]
 
 
 def _size(view: View, path: str) -> int:
     return node.size if (node := view.node(path)) else 0
 
 
-def _files(view: View, targets: Sequence[Target], skipped: list[str]) -> Iterator[str]:
+def files_under(view: View, targets: Sequence[Target], skipped: list[str]) -> Iterator[str]:
     waiting = outermost([target.path for target in reversed(targets)])
     for path in reversed(waiting):
         view.note_read(path)
@@ -132,8 +140,9 @@ def _listed(path: str, lines: Iterable[str], skipped: list[str]) -> Reading:
             notes.append(f"Only the first {MAX_LINES:,} are shown.")
             break
         kept.append(line)
+    cut = bool(notes)
     if skipped:
         notes.append(
             f"Not looked into: {', '.join(skipped[:5])}" + f" and {len(skipped) - 5:,} more" * (len(skipped) > 5) + "."
         )
-    return Reading(path, printable("\n".join(kept)), printable(" ".join(notes)) or None)
+    return Reading(path, printable("\n".join(kept)), printable(" ".join(notes)) or None, cut)

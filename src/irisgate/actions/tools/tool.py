@@ -1,13 +1,15 @@
 """What a tool is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field
 
 from irisgate.actions.plan import Target, Traits
 from irisgate.actions.view import View
+from irisgate.actions.workspace import StepFailed
 from irisgate.frozen import Frozen
 
 
@@ -33,11 +35,25 @@ class OnPath(Arguments):
 
 @dataclass(frozen=True)
 class Reading:
-    """What a step read, and what it had to leave out."""
+    """What a step read, and what it had to leave out. It is `cut` if its own end or middle is missing.
+
+    `paths` are the entries that a listing names.
+    """
 
     path: str
     text: str
     note: str | None = None
+    cut: bool = False
+    secret: bool = False
+    paths: tuple[str, ...] | None = None
+
+
+class Unsuccessful(StepFailed):
+    """A step failed after it had printed something."""
+
+    def __init__(self, message: str, readings: Sequence[Reading]) -> None:
+        super().__init__(message)
+        self.readings = readings
 
 
 A = TypeVar("A", bound=Arguments)
@@ -45,9 +61,17 @@ A = TypeVar("A", bound=Arguments)
 
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """`targets` only looks. `run` acts on them, in the view."""
+    """`targets` only looks. `run` acts on them, in the view. What is not staged is left to `perform`."""
 
     traits: Traits
     arguments: type[A]
     targets: Callable[[View, A], Sequence[Target]]
     run: Callable[[View, A, Sequence[Target]], Sequence[Reading] | None]
+    perform: Callable[[Path, A], Sequence[Reading]] | None = None
+
+
+Toolbox = Mapping[str, Tool[Any]]
+
+
+def no_targets(_view: View, _args: Arguments) -> list[Target]:
+    return []

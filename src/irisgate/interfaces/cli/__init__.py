@@ -14,7 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=N
 
 for command in (
     *deliberate.COMMANDS,
-    *(act.do, act.approve, act.reject, act.pending),
+    *(act.do, act.run, act.approve, act.modify, act.reject, act.kill, act.undo, act.pending),
     *(audit.log, audit.verify, audit.replay),
     models.unload,
 ):

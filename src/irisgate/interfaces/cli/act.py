@@ -1,28 +1,26 @@
-"""`iris do`, `approve`, `reject` and `pending`."""
+"""The commands of the action gate."""
 
 import json
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from irisgate.errors import UsageError
+from irisgate.interfaces.cli.consent import conclude, finish
 from irisgate.interfaces.cli.inputs import read_document
 from irisgate.interfaces.cli.options import ConfigFile, Json, RunId
-from irisgate.interfaces.cli.terminal import EXIT_CODES, Terminal, terminal
+from irisgate.interfaces.cli.terminal import terminal
 
-if TYPE_CHECKING:
-    from irisgate.actions.result import ActionRun
+Folder = Annotated[
+    Path, typer.Option("-C", "--workspace", metavar="FOLDER", readable=False, help="The only folder that it may touch.")
+]
 
 
 def do(
     request: Annotated[list[str] | None, typer.Argument(metavar="REQUEST", help="What to do, in words.")] = None,
     plan: Annotated[str | None, typer.Option(metavar="FILE.json", help="Take this plan, and call no model.")] = None,
-    workspace: Annotated[
-        Path,
-        typer.Option("-C", "--workspace", metavar="FOLDER", readable=False, help="The only folder that it may touch."),
-    ] = Path(),
+    workspace: Folder = Path(),
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
@@ -37,10 +35,62 @@ def do(
             run = acting.propose(
                 session.engine, " ".join(request) if request else None, given, workspace, session.caller
             )
-        if run.status == "awaiting_approval" and session.has_person:
-            _ask(session, run)
-        else:
-            _finish(session, run)
+        conclude(session, run)
+
+
+def run(
+    command: Annotated[str, typer.Option("-c", "--command", metavar="COMMAND", help="A line for the shell.")],
+    workspace: Folder = Path(),
+    on_host: Annotated[
+        bool, typer.Option("--on-host", help="Run it outside the sandbox once you approve: no preview, and no undo.")
+    ] = False,
+    config: ConfigFile = None,
+    as_json: Json = False,
+) -> None:
+    """Run a shell command in a sandbox, and apply what it changed if you approve."""
+    with terminal(config, as_json) as session:
+        from irisgate.engine import acting
+
+        with session.display.following(session.engine.bus):
+            proposed = acting.run(session.engine, command, workspace, session.caller, on_host=on_host)
+        conclude(session, proposed)
+
+
+def modify(
+    run_id: RunId,
+    revision: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="What should be different.")] = None,
+    pick: Annotated[int | None, typer.Option(metavar="N", help="In a conflict, go on with reading 1 or 2.")] = None,
+    config: ConfigFile = None,
+    as_json: Json = False,
+) -> None:
+    """Revise a request, and preview it again."""
+    with terminal(config, as_json) as session:
+        from irisgate.engine import acting
+
+        with session.display.following(session.engine.bus):
+            run = acting.modify(session.engine, run_id, " ".join(revision) if revision else None, pick, session.caller)
+        conclude(session, run)
+
+
+def undo(
+    run_id: Annotated[str | None, typer.Argument(metavar="[RUN]", help="By default, the latest change.")] = None,
+    config: ConfigFile = None,
+    as_json: Json = False,
+) -> None:
+    """Preview taking a change back, and do so if you approve."""
+    with terminal(config, as_json) as session:
+        from irisgate.engine import acting
+
+        conclude(session, acting.undo(session.engine, run_id, session.caller))
+
+
+def kill(run_id: RunId, config: ConfigFile = None, as_json: Json = False) -> None:
+    """End an action, and stop any work on it."""
+    with terminal(config, as_json) as session:
+        from irisgate.engine import killing
+
+        finish(session, killing.kill(session.engine, run_id, session.caller), with_preview=False)
+        session.exit_code = 0
 
 
 def approve(
@@ -53,43 +103,38 @@ def approve(
 ) -> None:
     """Apply a change that awaits approval."""
     with terminal(config, as_json) as session:
-        from irisgate.engine import acting
+        from irisgate.engine import approving
 
         if digest is not None:
             session.after_interrupt = f"`iris log {run_id}` says whether it was applied."
-            return _finish(session, acting.approve(session.engine, run_id, digest, session.caller), with_preview=False)
-        run, _ = acting.waiting(session.engine, run_id)
+            return finish(
+                session, approving.approve(session.engine, run_id, digest, session.caller), with_preview=False
+            )
+        run, _ = approving.waiting(session.engine, run_id)
         if not session.has_person:
             raise UsageError(
                 f"Without a terminal, add --digest. `iris log {run.run_id}` shows the preview and its digest."
             )
-        return _ask(session, run)
+        return conclude(session, run)
 
 
 def reject(run_id: RunId, config: ConfigFile = None, as_json: Json = False) -> None:
     """Drop a change that awaits approval."""
     with terminal(config, as_json) as session:
-        from irisgate.engine import acting
+        from irisgate.engine import approving
 
-        _finish(session, acting.reject(session.engine, run_id, session.caller), with_preview=False)
+        finish(session, approving.reject(session.engine, run_id, session.caller), with_preview=False)
         session.exit_code = 0
 
 
 def pending(config: ConfigFile = None, as_json: Json = False) -> None:
     """List the changes that await approval."""
     with terminal(config, as_json) as session:
-        from irisgate.engine import acting
+        from irisgate.engine import approving
         from irisgate.render.action import render_pending
 
-        runs = acting.pending(session.engine)
+        runs = approving.pending(session.engine)
         session.show({"schema": 1, "runs": runs}, render_pending(runs))
-
-
-def how_to_approve(run: "ActionRun") -> str:
-    assert run.preview is not None
-    return (
-        f"To apply it:  iris approve {run.run_id} --digest {run.preview.digest}\nTo drop it:   iris reject {run.run_id}"
-    )
 
 
 def _read_plan(path: str) -> Any:
@@ -104,34 +149,3 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("an object has the same key twice")
     return found
-
-
-def _ask(session: Terminal, run: "ActionRun") -> None:
-    from irisgate.engine import acting
-    from irisgate.render.action import render_action
-
-    assert run.preview is not None
-    session.write(render_action(run), stderr=True)
-    session.after_interrupt = f"Nothing was changed. `iris approve {run.run_id}` shows the proposal again."
-    answer = None
-    while answer not in {"y", "yes", "n", "no", ""}:
-        print("\nApply exactly this? [y/N] ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()):
-            session.say("")
-            return _finish(session, run, with_preview=False)
-        answer = line.strip().lower()
-    session.after_interrupt = f"`iris log {run.run_id}` says whether it was applied."
-    if answer in {"y", "yes"}:
-        return _finish(
-            session, acting.approve(session.engine, run.run_id, run.preview.digest, session.caller), with_preview=False
-        )
-    return _finish(session, acting.reject(session.engine, run.run_id, session.caller), with_preview=False)
-
-
-def _finish(session: Terminal, run: "ActionRun", *, with_preview: bool = True) -> None:
-    from irisgate.render.action import render_action
-
-    session.show(run, render_action(run, with_preview=with_preview))
-    if run.status == "awaiting_approval":
-        session.say(how_to_approve(run))
-    session.exit_code = EXIT_CODES[run.status]

@@ -1,0 +1,68 @@
+"""One request on its way through the action gate."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from irisgate.actions.decide import Rights
+from irisgate.actions.plan import Plan
+from irisgate.actions.result import ActionRun, Status
+from irisgate.actions.stage import DryRun
+from irisgate.actions.tools.tool import Toolbox
+from irisgate.actions.workspace import Workspace
+from irisgate.config import ActionPolicy
+from irisgate.workers.coordinator import Coordinator
+
+
+@dataclass
+class Gate:
+    """`folder` is where its dry run is kept. `tools` gives the built-in tools, and any other that a plan names."""
+
+    workspace: Workspace
+    folder: Path
+    work: Coordinator
+    policy: ActionPolicy
+    channel: str
+    tools: Callable[[Plan], Toolbox]
+    attempts: tuple[str, ...] = ()
+    request: str | None = None
+    flags: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+
+    @property
+    def rights(self) -> Rights:
+        return Rights(self.policy.granted(self.channel), self.policy.sandbox.on_host)
+
+    def stage(self, dry_run: Callable[[], DryRun]) -> DryRun:
+        """It replaces the dry run of an earlier attempt, and says if an undo would need more than the policy keeps."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+        staged, policy = dry_run(), self.policy
+        if staged.changeset is None or not staged.changeset.paths:
+            return staged
+        needed = sum(node.size for node in staged.changeset.lost.values())
+        if policy.undo_days and needed <= policy.undo_megabytes * 10**6:
+            return staged
+        cause = (
+            f"its old files pass `undo_megabytes` ({policy.undo_megabytes:,})" if policy.undo_days else "undo is off"
+        )
+        changeset = staged.changeset.model_copy(update={"undoable": False})
+        warnings = (*staged.warnings, f"This cannot be undone: {cause}.")
+        return staged.model_copy(update={"changeset": changeset, "warnings": warnings})
+
+    def end(self, status: Status, message: str, plan: Plan | None = None, **details: Any) -> ActionRun:
+        models = self.work.models
+        return ActionRun(
+            run_id=self.work.tape.run_id,
+            status=status,
+            message=message,
+            workspace=str(self.workspace.root),
+            request=self.request,
+            attempts=self.attempts,
+            plan=plan,
+            flags=self.flags,
+            scripted=any(model.provider == "scripted" for model in models.values()),
+            models=models,
+            **details,
+        )

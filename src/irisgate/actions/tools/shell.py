@@ -1,0 +1,91 @@
+"""The tool that runs a shell command."""
+
+import os
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from irisgate.actions.plan import Target
+from irisgate.actions.sandbox import overlay
+from irisgate.actions.sandbox.bubblewrap import ON_HOST, Cell, shell
+from irisgate.actions.sandbox.process import Ended, Limits, execute
+from irisgate.actions.tools.tool import Arguments, Reading, Unsuccessful
+from irisgate.actions.view import View
+from irisgate.actions.workspace import StepFailed
+from irisgate.config import Sandbox
+from irisgate.frozen import printable
+
+_HINTS = {
+    "resolve host|name resolution|network is unreachable|EAI_AGAIN|ENOTFOUND|name or service not known": (
+        f"The sandbox has no network. {ON_HOST}"
+    ),
+    "command not found|No such file or directory: '/.*/bin/|bad interpreter|required file not found": (
+        "If the program lies outside the system's folders, add its folder to `actions.sandbox.toolchains`."
+    ),
+    "read-only file system": f"In the sandbox, only the workspace can be changed. {ON_HOST}",
+    "invalid cross-device link|EXDEV": "In the sandbox, a folder can be renamed only by `mv`, which copies it.",
+    "value too large for defined data type": "In the sandbox, files of another user or group cannot be changed.",
+}
+
+
+class Command(Arguments):
+    command: Annotated[str, Field(min_length=1, max_length=30_000, pattern=r"^[^\x00]*$")]
+    on_host: bool = False
+
+
+@dataclass(frozen=True)
+class Shell:
+    policy: Sandbox
+    cancel: threading.Event
+
+    def in_sandbox(self, view: View, args: Command, _: Sequence[Target]) -> list[Reading]:
+        if not view.is_untouched:
+            raise StepFailed("A command cannot see what earlier steps have changed. Put it first.")
+        view.blobs.mkdir(parents=True, exist_ok=True)
+        scratch = view.blobs / "sandbox"
+        try:
+            cell = Cell(view.workspace, scratch, self.policy)
+            scratch.mkdir()
+            started = scratch.stat().st_ctime_ns  # By the clock that stamps files, which lags behind the real one.
+            ended = cell.run(args.command, self.cancel)
+            _require_success(ended, hints=True)
+            touched = overlay.absorb(cell.upper, view, started, self.policy.megabytes * 10**6)
+            if touched:
+                view.warnings.append(
+                    f"Only the time of {touched:,} file{'s' * (touched > 1)} changed. That is dropped."
+                )
+            if outside := list(cell.discarded()):
+                shown = ", ".join(outside[:5]) + f" and {len(outside) - 5:,} more" * (len(outside) > 5)
+                view.warnings.append(printable(f"What it wrote outside the workspace is thrown away: {shown}."))
+            return _readings(ended)
+        finally:
+            overlay.remove(scratch)
+
+    def on_host(self, root: Path, args: Command) -> list[Reading]:
+        ended = execute([shell(), "-c", args.command], root, os.environ, Limits(self.policy.seconds, self.cancel))
+        _require_success(ended, hints=False)
+        return _readings(ended)
+
+
+def _require_success(ended: Ended, *, hints: bool) -> None:
+    if ended.stopped:
+        raise Unsuccessful(f"The command was stopped at its limit of {ended.stopped}.", _readings(ended))
+    if ended.code:
+        said = ended.stderr.text + ended.stdout.text[-2000:]
+        found = [hint for pattern, hint in _HINTS.items() if hints and re.search(pattern, said, re.I)]
+        raise Unsuccessful(" ".join([f"The command exited with {ended.code}.", *found[:1]]), _readings(ended))
+
+
+def _readings(ended: Ended) -> list[Reading]:
+    return [
+        Reading(name, stream.text, f"{stream.missing:,} bytes in the middle are left out.", cut=True)
+        if stream.missing
+        else Reading(name, stream.text)
+        for name, stream in (("stdout", ended.stdout), ("stderr", ended.stderr))
+        if stream.size
+    ]

@@ -1,0 +1,162 @@
+"""`approve`, `reject` and `pending`, and the recovery of a commit that was cut off."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from irisgate.actions import approval
+from irisgate.actions.commit import Commit, Committed, Journal
+from irisgate.actions.result import ActionRun
+from irisgate.actions.workspace import StepFailed
+from irisgate.engine import proposals
+from irisgate.engine.core import Caller, Engine, Verb
+from irisgate.engine.proposals import proposed
+from irisgate.engine.tools import tools_for
+from irisgate.errors import IrisError, UsageError
+from irisgate.frozen import Frozen
+from irisgate.ledger.run import RunState
+from irisgate.ledger.store import Overtaken, now
+from irisgate.workers.coordinator import Coordinator
+
+
+class _Verdict(Frozen):
+    digest: str | None = None
+
+
+def waiting(engine: Engine, run_id: str) -> tuple[ActionRun, RunState]:
+    """A run that awaits approval."""
+    recover(engine)
+    state = engine.state(run_id)
+    if state.status != "awaiting_approval":
+        raise UsageError(f"Run {state.run_id} is {state.status}, so it awaits no approval. See `iris pending`.")
+    return proposed(engine, state.run_id), state
+
+
+def approve(engine: Engine, run_id: str, digest: str, caller: Caller) -> ActionRun:
+    run, state = waiting(engine, run_id)
+    if run.preview is None or run.plan is None or digest != run.preview.digest:
+        raise UsageError(f"That is not the digest of this run's preview. `iris log {run.run_id}` shows the preview.")
+    if run.decision and "irreversible" in run.decision.rules:
+        tools = tools_for(engine, engine.config.actions, caller, run.plan)
+        for step in proposals.proposal(engine, run.run_id).unstaged:
+            if step.action not in tools:
+                raise UsageError(f"The tool {step.action} is not installed here. Approve from the program that has it.")
+    with _lock(engine, run.workspace):
+        _recover_workspace(engine, run.workspace)
+        try:
+            return engine.record(APPROVE, _Verdict(digest=digest), caller, state)
+        finally:
+            _recover_workspace(engine, run.workspace)
+            proposals.tidy(engine, run.run_id)
+            proposals.all_kept(engine)
+
+
+def reject(engine: Engine, run_id: str, caller: Caller) -> ActionRun:
+    _, state = waiting(engine, run_id)
+    result = engine.record(REJECT, _Verdict(), caller, state)
+    proposals.tidy(engine, state.run_id)
+    return result
+
+
+def pending(engine: Engine) -> list[ActionRun]:
+    """The runs that await approval, oldest first. Those that have expired are ended on the way."""
+    recover(engine)
+    proposals.all_kept(engine)
+    runs = []
+    for run_id in engine.store.ending_in(proposals.WAITING):
+        run, state = proposed(engine, run_id), engine.state(run_id)
+        if not approval.has_expired(run, now()):
+            runs.append(run)
+        elif state.status == "awaiting_approval":
+            with suppress(Overtaken):
+                engine.record(EXPIRE, _Verdict(), Caller("system"), state)
+                proposals.tidy(engine, run_id)
+    return runs
+
+
+def recover(engine: Engine) -> None:
+    """Settle each commit whose process died. One whose workspace is locked is still at work."""
+    for workspace in {journal.changeset.workspace for journal in _journals(engine)}:
+        with suppress(Timeout), _lock(engine, workspace).acquire(blocking=False):
+            _recover_workspace(engine, workspace)
+
+
+def _recover_workspace(engine: Engine, workspace: str) -> None:
+    for journal in _journals(engine):
+        if journal.changeset.workspace == workspace:
+            state = engine.state(journal.run_id)
+            ends = engine.store.read(journal.run_id, "outcome.executed", "outcome.failed")
+            if not ends or ends[-1].envelope.sequence != state.entries:
+                engine.record(RECOVER, _Verdict(), Caller("system"), state)
+            proposals.tidy(engine, journal.run_id)
+            _journal_path(engine, journal.run_id).unlink()
+
+
+def _journals(engine: Engine) -> list[Journal]:
+    journals = []
+    for path in sorted(engine.home.glob("journal/*.json")):
+        with suppress(FileNotFoundError):  # Its commit has just finished.
+            journals.append(Journal.model_validate_json(path.read_bytes()))
+    return journals
+
+
+def _approve(engine: Engine, request: _Verdict, work: Coordinator) -> ActionRun:
+    run_id, policy = work.tape.run_id, work.config.actions
+    proposal = proposals.proposal(engine, run_id)
+    changeset, plan = proposal.changeset, proposal.run.plan
+    assert plan is not None
+
+    def keep() -> None:
+        if changeset.undoable and changeset.paths:
+            target = proposals.undone_by(proposal.run)
+            reverts = target is not None and not proposals.kept(engine, target).reverts
+            proposals.kept(engine, run_id).fill(changeset, policy.undo_days, reverts=reverts)
+
+    def commit() -> Committed:
+        journal = Journal(run_id=run_id, phase="building", changeset=changeset)
+        return _with_undo(engine, run_id, Commit(journal, _journal_path(engine, run_id)).apply(proposal.folder, keep))
+
+    with work.stage("commit"):
+        caller = Caller("system", cancel=work.cancel)
+        return approval.approve(
+            proposal, request.digest or "", commit, lambda: tools_for(engine, policy, caller, plan), work.tape
+        )
+
+
+def _recover(engine: Engine, _: _Verdict, work: Coordinator) -> ActionRun:
+    run_id = work.tape.run_id
+    path = _journal_path(engine, run_id)
+
+    def settle() -> Committed:
+        try:
+            return _with_undo(engine, run_id, Commit(Journal.model_validate_json(path.read_bytes()), path).settle())
+        except (OSError, StepFailed) as error:
+            raise IrisError(
+                f"The commit of run {run_id} cannot be rolled back: {error}. Mend that, then retry."
+            ) from error
+
+    return approval.recovered(proposals.proposal(engine, run_id), work.tape.value("recovery", Committed, settle))
+
+
+def _with_undo(engine: Engine, run_id: str, outcome: Committed) -> Committed:
+    return outcome.model_copy(update={"undoable": outcome.applied and proposals.kept(engine, run_id).since is not None})
+
+
+def _journal_path(engine: Engine, run_id: str) -> Path:
+    return engine.home / "journal" / f"{run_id}.json"
+
+
+def _lock(engine: Engine, workspace: str) -> BaseFileLock:
+    return FileLock(engine.home / "locks" / hashlib.sha256(workspace.encode()).hexdigest())
+
+
+def status(run: ActionRun) -> str:
+    return run.status
+
+
+APPROVE = Verb("approve", _Verdict, _approve, status)
+REJECT = Verb("reject", _Verdict, lambda engine, _, work: approval.reject(proposed(engine, work.tape.run_id)), status)
+EXPIRE = Verb("expire", _Verdict, lambda engine, _, work: approval.expire(proposed(engine, work.tape.run_id)), status)
+RECOVER = Verb("recover", _Verdict, _recover, status)

@@ -1,0 +1,91 @@
+"""`kill`, and the watch by which work in another thread or process learns of it."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from irisgate.actions import approval
+from irisgate.actions.result import ActionRun
+from irisgate.engine import proposals
+from irisgate.engine.approving import recover, status
+from irisgate.engine.core import Caller, Engine, Verb, new_run_id
+from irisgate.errors import Cancelled, IrisError, UsageError
+from irisgate.frozen import Frozen
+from irisgate.ledger.run import RunState
+from irisgate.ledger.store import Overtaken
+
+_WATCH_SECONDS = 0.1
+_LOOKS = 20
+OPEN = ("awaiting_approval", "conflict", "cannot_plan")
+
+
+class _Kill(Frozen):
+    """The run as it stood."""
+
+    run: ActionRun
+    message: str | None = None
+
+
+def kill(engine: Engine, run_id: str, caller: Caller, message: str | None = None) -> ActionRun:
+    """Work that is under way appends to the run, so the entry may have to be tried again."""
+    recover(engine)
+    while True:
+        state = engine.state(run_id)
+        with suppress(Overtaken):
+            result = engine.record(KILL, _Kill(run=_as_it_stands(engine, state), message=message), caller, state)
+            proposals.tidy(engine, state.run_id)
+            return result
+
+
+def watched(
+    engine: Engine, verb: Verb[Any, ActionRun], request: Frozen, caller: Caller, after: RunState | None
+) -> ActionRun:
+    """Record a segment that a `kill` can end."""
+    run_id, cancel, done = after.run_id if after else new_run_id(), threading.Event(), threading.Event()
+
+    def watch() -> None:
+        with suppress(IrisError):
+            while not done.wait(_WATCH_SECONDS):
+                if caller.cancel.is_set() or ((state := engine.store.state(run_id)) and state.status == "killed"):
+                    return cancel.set()
+        return None
+
+    if caller.cancel.is_set():
+        cancel.set()
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        return engine.record(verb, request, replace(caller, cancel=cancel), after, run_id)
+    except (Cancelled, Overtaken):
+        for _ in range(_LOOKS):
+            if engine.state(run_id).status != "running":
+                break
+            time.sleep(_WATCH_SECONDS)
+        if (result := proposals.outcome(engine, run_id)) and result.status == "killed":
+            return result
+        raise
+    finally:
+        done.set()
+        watcher.join()
+        with suppress(IrisError):
+            proposals.tidy(engine, run_id)
+
+
+def _as_it_stands(engine: Engine, state: RunState) -> ActionRun:
+    run_id = state.run_id
+    if state.command not in proposals.COMMANDS or state.status not in {*OPEN, "running"}:
+        raise UsageError(
+            f"Run {run_id} ({state.command}) is {state.status}. Only an action that is open can be killed."
+        )
+    if run := proposals.outcome(engine, run_id):
+        return run
+    *_, asked = engine.store.read(run_id, f"request.{state.command}", "request.modify", "request.approve")
+    if asked.envelope.kind == "request.approve":
+        raise UsageError(f"Run {run_id} is being applied. Press Ctrl-C where it runs, or undo it afterwards.")
+    request = asked.content.get("words") or asked.content.get("command")
+    return ActionRun(run_id=run_id, status="killed", message="", workspace=asked.content["workspace"], request=request)
+
+
+KILL = Verb("kill", _Kill, lambda _engine, request, _work: approval.kill(request.run, request.message), status)

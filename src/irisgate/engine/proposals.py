@@ -1,0 +1,74 @@
+"""What the ledger and IRIS_HOME hold of an action."""
+
+import shutil
+from pathlib import Path
+
+from irisgate.actions.approval import Proposal
+from irisgate.actions.facts import Facts
+from irisgate.actions.result import ActionRun
+from irisgate.actions.stage import DryRun
+from irisgate.actions.undo import Kept
+from irisgate.engine.core import Engine
+
+COMMANDS = ("do", "run", "undo")
+WAITING = "outcome.awaiting_approval"
+
+
+def proposed(engine: Engine, run_id: str) -> ActionRun:
+    """The latest, since `modify` makes a new one."""
+    return ActionRun.model_validate_json(engine.store.read(run_id, WAITING)[-1].body)
+
+
+def proposal(engine: Engine, run_id: str) -> Proposal:
+    run = proposed(engine, run_id)
+    latest = {entry.envelope.kind: entry.body for entry in engine.store.read(run_id, "facts", "value.dry_run")}
+    changeset, facts = (
+        DryRun.model_validate_json(latest["value.dry_run"]).changeset,
+        Facts.model_validate_json(latest["facts"]),
+    )
+    assert changeset is not None
+    assert run.plan is not None
+    unstaged = [step for step in run.plan.steps if step.id in facts.irreversible]
+    return Proposal(run, changeset, unstaged, staged_in(engine, run_id))
+
+
+def outcome(engine: Engine, run_id: str) -> ActionRun | None:
+    """How the run stands, unless it is under way or ended in a fault."""
+    state = engine.state(run_id)
+    found = engine.store.read(run_id, f"outcome.{state.status}")
+    return ActionRun.model_validate_json(found[-1].body) if found and state.command in COMMANDS else None
+
+
+def staged_in(engine: Engine, run_id: str) -> Path:
+    return engine.home / "changes" / run_id
+
+
+def kept(engine: Engine, run_id: str) -> Kept:
+    return Kept(engine.home / "undo" / run_id)
+
+
+def all_kept(engine: Engine) -> list[Kept]:
+    """Those whose time is up are removed on the way."""
+    found = [Kept(folder) for folder in engine.home.glob("undo/*")]
+    expired = [one for one in found if one.has_expired]
+    for one in expired:
+        one.discard()
+    return [one for one in found if one.since is not None]
+
+
+def undone_by(run: ActionRun) -> str | None:
+    """The run that this one takes back."""
+    steps = run.plan.steps if run.plan else ()
+    return next((str(step.args["run"]) for step in steps if step.action == "undo"), None)
+
+
+def tidy(engine: Engine, run_id: str) -> None:
+    """Drop what a run that has ended no longer needs. An undo also ends the need for the data that it used."""
+    if engine.state(run_id).status in {"awaiting_approval", "running"}:
+        return
+    shutil.rmtree(staged_in(engine, run_id), ignore_errors=True)
+    result = outcome(engine, run_id)
+    if result is None or not result.undoable:
+        kept(engine, run_id).discard()
+    if result and result.status == "executed" and (target := undone_by(result)):
+        kept(engine, target).discard()
