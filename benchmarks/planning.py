@@ -1,7 +1,7 @@
 """How often a request in words has the right effect, and what retries, slot 2 and grounding each change.
 
-A case has `files`, a `request` and what to `expect`: "asks", or the new text of each changed file, with null for one that
-is gone. The output of a read must hold all that the case `shows`, and nothing that it `hides`.
+A case has `files`, a `request` and what to `expect`: "asks", or the new text of each changed file, with null for one
+that is gone. The output of a read must hold all that the case `shows`, and nothing that it `hides`.
 """
 
 import argparse

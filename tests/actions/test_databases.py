@@ -5,6 +5,8 @@ from contextlib import closing
 import pytest
 from support import carried_out, plan, tree
 
+from irisgate.actions import rows as staged_rows
+
 SCHEMA = """
 CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT COLLATE NOCASE UNIQUE, photo, twice AS (id * 2));
 CREATE TABLE pets (owner REFERENCES people ON DELETE CASCADE, "odd ""name`" TEXT, PRIMARY KEY (owner)) WITHOUT ROWID;
@@ -57,6 +59,7 @@ def test_the_preview_shows_what_triggers_and_cascades_do(iris, db):
     run = update(iris, db, "DELETE FROM people WHERE id = 1")
     lines = run.preview.changes[0].diff.splitlines()
     assert {"+what='Ana'", "-id=1, name='Ana', photo=b'\\x00\\xff'", "@@ pets: 1 row @@"} < set(lines)
+    assert lines[2] == "@@ audit: 1 row @@"
     assert "delete" in run.decision.rules
 
 
@@ -65,6 +68,7 @@ def test_the_preview_shows_what_triggers_and_cascades_do(iris, db):
     [
         ("UPDATE people SET name = 'BO' WHERE id = 2", "stale"),
         ("ALTER TABLE people ADD age", "stale"),
+        ("CREATE TRIGGER no BEFORE DELETE ON people BEGIN SELECT raise(ABORT, 'no'); END", "stale"),
         ("INSERT INTO pets VALUES (2, 'Tom')", "failed"),
         ("UPDATE people SET name = 'Anna' WHERE id = 1", "executed"),
     ],
@@ -89,6 +93,7 @@ def test_a_query_sees_an_earlier_step_and_leaves_no_file(iris, db):
         ("query_db", "DELETE FROM people"),
         ("query_db", "VACUUM INTO '{}/copy.db'"),
         ("update_db", "ATTACH '{}/copy.db' AS other"),
+        ("update_db", "DELETE FROM sqlite_sequence"),
         ("update_db", "DROP TABLE pets"),
         ("update_db", "UPDATE sqlite_master SET sql = ''"),
         ("update_db", "DELETE FROM pets; DELETE FROM people"),
@@ -97,3 +102,26 @@ def test_a_query_sees_an_earlier_step_and_leaves_no_file(iris, db):
 def test_a_statement_stays_within_its_tool(iris, db, tmp_path, action, sql):
     run = iris.propose(plan=plan((action, {"path": db.name, "sql": sql.format(tmp_path)})), workspace=db.parent)
     assert (run.status, "copy.db" in os.listdir(tmp_path)) == ("failed", False)
+
+
+def test_what_cannot_be_done_exactly_or_in_private_is_refused(iris, db):
+    assert update(iris, db, "DELETE FROM pets", ("copy", {"source": db.name, "destination": "x"})).status == "failed"
+    rows(db, "CREATE TABLE odd (_rowid_, x); INSERT INTO odd VALUES (1, 'a'), (1, 'b');")
+    assert "_rowid_" in update(iris, db, "DELETE FROM odd WHERE x = 'a'").message
+    assert "secrets" in update(iris, db.rename(db.with_name("secrets.db")), "DELETE FROM pets").message
+
+
+@pytest.mark.parametrize(("edited", "status"), [("id = 1", "executed"), ("1", "failed")])
+def test_rows_edited_after_a_crash_do_not_pass_for_unwritten(iris, db, monkeypatch, edited, status):
+    run, apply = update(iris, db, "UPDATE people SET photo = 7", ("delete", {"path": "a.csv"})), staged_rows.apply
+
+    def interrupted(*arguments):
+        apply(*arguments)
+        rows(db, f"UPDATE people SET photo = 8 WHERE {edited}")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(staged_rows, "apply", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        iris.approve(run.run_id, run.preview.digest)
+    result = iris._engine.store.read(run.run_id)[-1].content
+    assert (result["status"], "check whether" in result["message"]) == (status, status == "failed")

@@ -110,3 +110,17 @@ def test_a_workspace_cannot_loosen_the_policy(home, workspace):
     for text in ('[models.judge]\nmodel = "x"', '[actions.sandbox]\ntoolchains = ["/"]', "not toml"):
         with pytest.raises(UsageError, match="only tighten"):
             iris.propose(plan=plan(("list_dir", {"path": "."})), workspace=fill(workspace, {"iris.toml": text}))
+
+
+@pytest.mark.parametrize("step", [("delete", {"path": "a.csv"}), ("run", {"command": "rm a.csv", "on_host": True})])
+def test_a_policy_that_is_tightened_after_the_preview_holds(iris, workspace, step):
+    run = iris.propose(plan=plan(step), workspace=workspace)
+    fill(workspace, {"iris.toml": '[actions]\ndenied_paths = ["a.csv"]\nsandbox.on_host = false'})
+    with pytest.raises(UsageError, match="The policy now"):
+        iris.approve(run.run_id, run.preview.digest)
+
+
+def test_a_reference_of_json_schema_is_only_a_value(iris, workspace):
+    step = ("set_key", {"path": "s.json", "key": "user", "value": {"$ref": "#/User"}})
+    carried_out(iris, iris.propose(plan=plan(step), workspace=fill(workspace, {"s.json": "{}"})))
+    assert "#/User" in texts(workspace)["s.json"]

@@ -109,6 +109,7 @@ def test_a_command_that_fails_or_goes_too_far_changes_nothing(make_iris, workspa
 def test_long_output_keeps_its_start_and_its_end(iris, workspace):
     (output,) = iris.run("seq 500000", workspace).outputs
     assert (output.text[:2], output.text[-7:], "left out" in output.note) == ("1\n", "500000\n", True)
+    assert "not UTF-8" in iris.run("printf '\\351'", workspace).outputs[0].note
 
 
 def test_what_is_moved_out_of_the_workspace_is_pointed_out(iris, workspace):

@@ -170,3 +170,28 @@ def test_a_fault_at_every_step_leaves_the_old_tree_or_the_new(iris, home, worksp
         assert state(workspace) == (new if applied != undoing else old), at
         seen.add(applied)
     assert (seen, iris.verify().intact) == ({True, False}, True)
+
+
+def test_an_undo_hides_what_its_preview_hid(iris, workspace):
+    do(iris, fill(workspace, {".env": "KEY=hunter2"}), ("copy", {"source": ".env", "destination": "plain"}))
+    assert iris.undo().preview.changes[0].diff.splitlines()[2:] == [
+        "\\ The text is not shown, since it may hold secrets"
+    ]
+
+
+def test_a_workspace_that_is_gone_is_passed_over(iris, workspace, tmp_path):
+    do(iris, workspace)
+    do(iris, fill(tmp_path / "other", {"x": ""}), ("delete", {"path": "x"}))
+    shutil.rmtree(tmp_path / "other")
+    assert iris.undo().workspace == str(workspace)
+
+
+def test_a_read_only_folder_of_another_user_above_the_change_is_left_alone(iris, workspace, monkeypatch):
+    fill(workspace, {"vendor/mine/f": "old"})
+    (workspace / "vendor").chmod(0o555)
+    run = iris.propose(plan=plan(("write_file", {"path": "vendor/mine/f", "content": "new"})), workspace=workspace)
+    stamp, access = (workspace / "vendor").stat().st_ctime_ns, os.access
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    monkeypatch.setattr(os, "access", lambda path, mode: path != workspace / "vendor" and access(path, mode))
+    carried_out(iris, run)
+    assert (texts(workspace)["vendor/mine/f"], (workspace / "vendor").stat().st_ctime_ns) == ("new", stamp)

@@ -99,11 +99,14 @@ def _committed(proposal: Proposal, outcome: Committed) -> ActionRun:
         message = f"Applied {count:,} change{'s' * (count != 1)}." if count else "Nothing was changed."
         return _ended(run, "executed", message).model_copy(update={"undoable": outcome.undoable})
     cause = f"The commit failed: {outcome.problem}." if outcome.problem else "The commit was interrupted."
+    if outcome.in_doubt:
+        cause += f" The rows of {outcome.in_doubt} were edited since, so check whether they hold the change."
     if outcome.kept:
         return _ended(
             run, "failed", f"{cause} Edited since, so the older version is kept too: {', '.join(outcome.kept)}."
         )
-    return _ended(run, "failed", f"{cause} It was rolled back, and nothing was changed.")
+    rest = "The files were rolled back." if outcome.in_doubt else "It was rolled back, and nothing was changed."
+    return _ended(run, "failed", f"{cause} {rest}")
 
 
 def _perform(step: Step, root: Path, tools: Callable[[], Toolbox]) -> _Performed:

@@ -59,9 +59,10 @@ class Row(Frozen):
 
 
 class Table(Frozen):
-    """The first `keys` columns identify a row."""
+    """The first `keys` columns identify a row. `definition` is a hash of the SQL of the table and its triggers."""
 
     name: str
+    definition: str
     columns: tuple[str, ...]
     keys: int
     rows: tuple[Row, ...]

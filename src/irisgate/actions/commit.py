@@ -31,11 +31,15 @@ class Journal(Frozen):
 
 
 class Committed(Frozen):
-    """`kept` names what a rollback could not put back, because someone had changed its place."""
+    """`kept` names what a rollback could not put back, because someone had changed its place.
+
+    `in_doubt` names a database whose rows were edited after a crash, so that it cannot be told what the commit wrote.
+    """
 
     applied: bool
     problem: str = ""
     kept: tuple[str, ...] = ()
+    in_doubt: str = omitted("")
     undoable: bool = omitted(False)
 
 
@@ -94,9 +98,12 @@ class Commit:
 
     def settle(self) -> Committed:
         """Finish a commit that was applied, or roll back one that was not. It can be cut off and run again."""
+        doubt = ""
         if self._journal.phase == "rows":
             assert self._database is not None
-            self._enter("applied" if rows.stand(self._root, self._database, after=True) else "placing")
+            written = rows.were_written(self._root, self._database)
+            doubt = self._database.path if written is None else ""
+            self._enter("applied" if written else "placing")
         if self._journal.phase == "placing":
             for change in reversed(self._coming):
                 place, new = self._root / change.path, self._new[change.path]
@@ -119,7 +126,7 @@ class Commit:
             self._close(self._modes_after)
         if not kept:
             shutil.rmtree(self._holding, ignore_errors=True)
-        return Committed(applied=self._journal.phase == "applied", kept=tuple(kept))
+        return Committed(applied=self._journal.phase == "applied", kept=tuple(kept), in_doubt=doubt)
 
     def _apply_rows(self) -> None:
         assert self._database is not None
@@ -199,8 +206,9 @@ def _is(place: Path, node: Node | None) -> bool:
 
 
 def _set_mode(folder: Path, mode: int) -> None:
+    """Another user's folder above the change is left as it is."""
     node = look(folder, hashed=False)
-    if node and node.type == "folder" and node.mode != mode:
+    if node and node.type == "folder" and node.mode != mode and os.geteuid() in {0, folder.stat().st_uid}:
         folder.chmod(mode)
 
 

@@ -32,12 +32,8 @@ class _Matcher(SequenceMatcher[str]):
 
 def unified(path: str, old: str | None, new: str | None, limit: int) -> str:
     """None stands for no file. A diff longer than `limit` characters ends with a line that says how much is missing."""
-    path = path.replace("\n", "\\n")
     a, b = _LINE.findall(old or ""), _LINE.findall(new or "")
-    lines = [
-        f"--- {'/dev/null' if old is None else f'a/{path}'}\n",
-        f"+++ {'/dev/null' if new is None else f'b/{path}'}\n",
-    ]
+    lines = [header(path, old=old is not None, new=new is not None)]
     missing = 0
     for line in _hunks(a, b):
         limit -= len(line)
@@ -46,6 +42,11 @@ def unified(path: str, old: str | None, new: str | None, limit: int) -> str:
         else:
             lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
     return "".join(lines) + (f"\\ {missing:,} more lines of this diff are not shown\n" if missing else "")
+
+
+def header(path: str, *, old: bool = True, new: bool = True) -> str:
+    path = path.replace("\n", "\\n")
+    return f"--- {f'a/{path}' if old else '/dev/null'}\n+++ {f'b/{path}' if new else '/dev/null'}\n"
 
 
 def _hunks(a: list[str], b: list[str]) -> Iterator[str]:

@@ -3,14 +3,14 @@
 import hashlib
 import os
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
 from irisgate.actions import rows
 from irisgate.actions.changeset import Change, ChangeSet, Database, Node
-from irisgate.actions.diff import unified
+from irisgate.actions.diff import header, unified
 from irisgate.actions.result import PreviewChange
 from irisgate.actions.view import MAX_BYTES_IN_MEMORY
 from irisgate.actions.workspace import StepFailed
@@ -30,11 +30,8 @@ def describe(changeset: ChangeSet, blobs: Path, holds_secrets: Callable[[str], b
 
     def diff(change: Change, before: _Side, after: _Side, limit: int) -> str | None:
         text = _diff(change, before, after, limit)
-        return (
-            unified(change.path, before and "", after and "", 0) + _HIDDEN
-            if text and holds_secrets(change.path)
-            else text
-        )
+        hidden = header(change.path, old=bool(before), new=bool(after)) + _HIDDEN
+        return hidden if text and holds_secrets(change.path) else text
 
     moved = {change.origin for change in changeset.changes if change.origin}
     share = _DIFF_CHARACTERS // max(1, len(changeset.changes))
@@ -56,15 +53,20 @@ def describe(changeset: ChangeSet, blobs: Path, holds_secrets: Callable[[str], b
                 _entry(change, "create", after, diff(change, None, (blobs / str(after.sha256), after), share))
             )
     if changeset.database:
-        entries.append(_rows(changeset.database, holds_secrets(changeset.database.path)))
+        entries.append(_rows(changeset.database))
     return tuple(entries)
 
 
-def _rows(database: Database, secret: bool) -> PreviewChange:
+def hidden_in(changes: Iterable[PreviewChange]) -> set[str]:
+    """The paths whose text a preview did not show."""
+    return {change.path for change in changes if change.diff and change.diff.endswith(_HIDDEN)}
+
+
+def _rows(database: Database) -> PreviewChange:
     lines = [line.replace("\n", "\\n") + "\n" for table in database.tables for line in rows.lines(table)]
     shown = bisect_right(list(accumulate(map(len, lines))), _DIFF_CHARACTERS)
     text = "".join(lines[:shown]) + f"\\ {len(lines) - shown:,} more lines are not shown\n" * (shown < len(lines))
-    diff = unified(database.path, "", "", 0) + (_HIDDEN if secret else text)
+    diff = header(database.path) + text
     return PreviewChange(step=database.step, kind="modify", path=database.path, type="rows", diff=diff)
 
 

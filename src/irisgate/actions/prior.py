@@ -29,7 +29,7 @@ def staleness(changeset: ChangeSet) -> Staleness:
         return Staleness(changed=("the workspace",))
     with unlocked(changeset) as opened:
         changed = [seen.path or "." for seen in changeset.prior if not _holds(root, seen, opened=seen.path in opened)]
-    if changeset.database and not changed and not rows.stand(root, changeset.database, after=False):
+    if changeset.database and not changed and not rows.stand(root, changeset.database):
         changed.append(changeset.database.path)
     return Staleness(changed=tuple(changed))
 

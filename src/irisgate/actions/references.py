@@ -1,5 +1,6 @@
 """An argument may be `{"$ref": "step_1"}`: what that earlier step read, or the paths that it found."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
@@ -9,13 +10,14 @@ from irisgate.actions.tools.tool import Reading
 from irisgate.actions.view import View
 from irisgate.actions.workspace import StepFailed
 
+_JSON_SCHEMAS_OWN = re.compile("[#/.]")
 _PATHS = {"path", "source"}
 
 
 def references(step: Step) -> dict[str, str]:
     """The step that each such argument names."""
-    values = {name: value for name, value in step.args.items() if isinstance(value, dict)}
-    return {name: str(value["$ref"]) for name, value in values.items() if value.keys() == {"$ref"}}
+    named = {name: str(v["$ref"]) for name, v in step.args.items() if isinstance(v, dict) and v.keys() == {"$ref"}}
+    return {name: target for name, target in named.items() if not _JSON_SCHEMAS_OWN.search(target)}
 
 
 def with_stand_ins(step: Step) -> dict[str, JsonValue]:
@@ -28,7 +30,7 @@ def filled(step: Step, read: Mapping[str, Sequence[Reading]], view: View) -> dic
     arguments = with_stand_ins(step)
     view.named = {}
     for name, earlier in references(step).items():
-        readings = [reading for reading in read[earlier] if reading.path != "stderr"]
+        readings = [reading for reading in read[earlier] if not reading.aside]
         if any(reading.cut for reading in readings):
             raise StepFailed(f"The output of {earlier} is not whole, so no step can use it. Narrow that step.")
         if any(reading.secret or view.holds_secrets(reading.path) for reading in readings):

@@ -1,5 +1,6 @@
 """Changes to a SQLite file, as rows. The file is never replaced, so programs that have it open carry on."""
 
+import hashlib
 import sqlite3
 from ast import literal_eval
 from collections.abc import Iterator, Sequence
@@ -33,14 +34,25 @@ def difference(before: Path, after: Path) -> tuple[Table, ...]:
     return tables
 
 
-def stand(root: Path, change: Database, *, after: bool) -> bool:
-    """Whether every row is as it was before the change, or as it is to be after it."""
+def stand(root: Path, change: Database) -> bool:
+    """Whether every row and its table's definition are as the dry run found them."""
     try:
-        # A transaction that was cut off leaves a journal, which only a writer can roll back.
-        with closing(_writing(root / change.path) if after else reading(_plain(root / change.path))) as database:
-            return _stand(database, change, after=after)
+        with closing(reading(_plain(root / change.path))) as database:
+            return _stand(database, change)
     except (sqlite3.Error, OSError, StepFailed):
         return False
+
+
+def were_written(root: Path, change: Database) -> bool | None:
+    """After a crash. None if the rows that have not been edited since do not show it."""
+    try:
+        # A transaction that was cut off leaves a journal, which only a writer can roll back.
+        with closing(_writing(root / change.path)) as database:
+            found = list(_present(database, change))
+    except (sqlite3.Error, OSError, StepFailed):
+        return None
+    old, new = any(now == row.before for row, now in found), any(now == row.after for row, now in found)
+    return None if old == new else new
 
 
 def apply(root: Path, change: Database) -> None:
@@ -48,7 +60,7 @@ def apply(root: Path, change: Database) -> None:
     try:
         with closing(_writing(root / change.path)) as database:
             database.execute("BEGIN IMMEDIATE")
-            if not _stand(database, change, after=False):
+            if not _stand(database, change):
                 raise StepFailed(f"rows of {change.path} changed since the preview")
             orphans = _orphans(database)
             triggers = database.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'").fetchall()
@@ -94,20 +106,28 @@ def _table(database: sqlite3.Connection, name: str, without_rowid: bool) -> Tabl
 
     old, new = only_in("old", "main"), only_in("main", "old")
     rows = tuple(Row(before=old.get(key), after=new.get(key)) for key in old | new)
-    return Table(name=name, columns=columns, keys=len(keys), rows=rows)
+    if rows and any(column.lower() == ROWID for column, _ in described):
+        raise StepFailed(f"The table {name} has a column called {ROWID}, so its rows cannot be told apart. Rename it.")
+    return Table(name=name, definition=_definition(database, name), columns=columns, keys=len(keys), rows=rows)
 
 
-def _stand(database: sqlite3.Connection, change: Database, *, after: bool) -> bool:
+def _stand(database: sqlite3.Connection, change: Database) -> bool:
+    same = all(_definition(database, table.name) == table.definition for table in change.tables)
+    return same and all(now == row.before for row, now in _present(database, change))
+
+
+def _present(database: sqlite3.Connection, change: Database) -> Iterator[tuple[Row, tuple[str, ...] | None]]:
+    """Each row with what stands under its key now."""
     for table in change.tables:
-        described = {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", [table.name])}
         query = f"SELECT {', '.join(map(_quoted, table.columns))} FROM {_quoted(table.name)} WHERE {_by_key(table)}"
-        if described | {ROWID} != {*table.columns, ROWID}:
-            return False
         for row in table.rows:
             found = database.execute(query, _values((row.before or row.after or ())[: table.keys])).fetchone()
-            if (found and _literals(found)) != (row.after if after else row.before):
-                return False
-    return True
+            yield row, found and _literals(found)
+
+
+def _definition(database: sqlite3.Connection, table: str) -> str:
+    query = "SELECT sql FROM main.sqlite_schema WHERE tbl_name = ? COLLATE NOCASE AND type != 'index' ORDER BY name"
+    return hashlib.sha256(repr(database.execute(query, [table]).fetchall()).encode()).hexdigest()
 
 
 def _replace(database: sqlite3.Connection, table: Table) -> None:

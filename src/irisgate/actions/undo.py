@@ -6,9 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from irisgate.actions.approval import Proposal
 from irisgate.actions.changeset import ChangeSet, inverse
 from irisgate.actions.decide import is_secret
-from irisgate.actions.preview import describe
+from irisgate.actions.preview import describe, hidden_in
 from irisgate.actions.prior import staleness, unlocked
 from irisgate.actions.stage import DryRun, leave_outputs
 from irisgate.actions.workspace import Forbidden, StepFailed, Workspace, look, sync
@@ -65,18 +66,20 @@ class Kept:
         (self.folder / _INDEX).write_text(_Index(reverts=reverts, times=times).model_dump_json(), encoding="utf-8")
         sync([*self.folder.iterdir(), self.folder, self.folder.parent])
 
-    def dry_run(self, done: ChangeSet, step: str, workspace: Workspace, folder: Path) -> DryRun:
-        """The inverse of what was `done`, unless any of that was edited since."""
+    def dry_run(self, proposal: Proposal, step: str, workspace: Workspace, folder: Path) -> DryRun:
+        """The inverse of a proposal that was applied, unless any of that was edited since."""
+        done, hidden = proposal.changeset, hidden_in(proposal.run.preview.changes if proposal.run.preview else ())
         try:
             changeset = inverse(done, step, self._index().times)
             for path in changeset.paths:
                 workspace.require(path, changing=True)
             if (state := staleness(changeset)).changed:
-                return DryRun(stale=str(state))
+                return DryRun(stale=f"{state}, which run {proposal.run.run_id} left in {done.workspace}")
             leave_outputs(folder, ())
             for name in {str(node.sha256) for node in done.lost.values()}:
                 os.link(self.folder / name, folder / name)
-            return DryRun(changeset=changeset, changes=describe(changeset, folder, is_secret))
+            changes = describe(changeset, folder, lambda path: is_secret(path) or path in hidden)
+            return DryRun(changeset=changeset, changes=changes)
         except Forbidden as error:
             return DryRun(refusal=error.refusal)
         except StepFailed as error:

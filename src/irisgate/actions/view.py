@@ -210,6 +210,7 @@ class View:
         return self._listings.get(folder, ())
 
     def _file(self, path: str) -> Node:
+        self._refuse_if_rows_change(path)
         self.rely_on(path)
         node = self.node(path)
         if node is None or node.type != "file":
@@ -249,8 +250,7 @@ class View:
         self.workspace.require(path, changing=True)
         if self.type(path) == "special":
             raise StepFailed(f"{path} is a device, pipe or socket, which IRIS does not touch.")
-        if self.database and path == self.database.path:
-            raise StepFailed(f"An earlier step changes rows of {path}. Change the file in a plan of its own.")
+        self._refuse_if_rows_change(path)
         if len(self._staged) >= MAX_CHANGES:
             raise StepFailed(f"The plan changes more than {MAX_CHANGES:,} paths. Split it.")
         self.rely_on(path)
@@ -258,6 +258,10 @@ class View:
             raise StepFailed(f"A name in {path[:60]}… is longer than {_MAX_NAME_BYTES} bytes. Shorten it.")
         self._require_writable("")  # A commit works there.
         self._staged[path] = staged
+
+    def _refuse_if_rows_change(self, path: str) -> None:
+        if self.database and path == self.database.path:
+            raise StepFailed(f"An earlier step changes rows of {path}. Use the file itself in a plan of its own.")
 
     def _require_writable(self, folder: str) -> None:
         found = self._on_disk(folder)

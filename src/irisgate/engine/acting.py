@@ -88,7 +88,8 @@ def undo(engine: Engine, run_id: str | None, caller: Caller) -> ActionRun:
     wanted = [engine.state(run_id).run_id] if run_id else (one.folder.name for one in kept if not one.reverts)
     for target in wanted:
         done = proposals.outcome(engine, target)
-        if done and done.undoable and proposals.kept(engine, target).since is not None:
+        is_there = done and (run_id or Path(done.workspace).is_dir())
+        if done and is_there and done.undoable and proposals.kept(engine, target).since is not None:
             return _start(engine, UNDO, _Request(workspace=done.workspace, undoes=target), caller)
         if run_id:
             cause = (
@@ -155,7 +156,7 @@ def _propose(engine: Engine, request: _Request, work: Coordinator, caller: Calle
 
 def _inverse(engine: Engine, run_id: str, gate: Gate) -> Callable[[str], DryRun]:
     kept = proposals.kept(engine, run_id)
-    return lambda step: kept.dry_run(proposals.proposal(engine, run_id).changeset, step, gate.workspace, gate.folder)
+    return lambda step: kept.dry_run(proposals.proposal(engine, run_id), step, gate.workspace, gate.folder)
 
 
 DO, RUN, MODIFY, UNDO = (Verb(name, _Request, _propose, status) for name in ("do", "run", "modify", "undo"))

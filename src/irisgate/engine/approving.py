@@ -6,10 +6,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from irisgate.actions import approval
+from irisgate.actions import approval, local_policy
 from irisgate.actions.commit import Commit, Committed, Journal
 from irisgate.actions.result import ActionRun
-from irisgate.actions.workspace import StepFailed
+from irisgate.actions.workspace import StepFailed, Workspace
 from irisgate.engine import proposals
 from irisgate.engine.core import Caller, Engine, Verb
 from irisgate.engine.proposals import proposed
@@ -38,11 +38,7 @@ def approve(engine: Engine, run_id: str, digest: str, caller: Caller) -> ActionR
     run, state = waiting(engine, run_id)
     if run.preview is None or run.plan is None or digest != run.preview.digest:
         raise UsageError(f"That is not the digest of this run's preview. `iris log {run.run_id}` shows the preview.")
-    if run.decision and "irreversible" in run.decision.rules:
-        tools = tools_for(engine, engine.config.actions, caller, run.plan)
-        for step in proposals.proposal(engine, run.run_id).unstaged:
-            if step.action not in tools:
-                raise UsageError(f"The tool {step.action} is not installed here. Approve from the program that has it.")
+    _require_possible(engine, proposals.proposal(engine, run.run_id), caller)
     with _lock(engine, run.workspace):
         _recover_workspace(engine, run.workspace)
         try:
@@ -81,6 +77,20 @@ def recover(engine: Engine) -> None:
     for workspace in {journal.changeset.workspace for journal in _journals(engine)}:
         with suppress(Timeout), _lock(engine, workspace).acquire(blocking=False):
             _recover_workspace(engine, workspace)
+
+
+def _require_possible(engine: Engine, proposal: approval.Proposal, caller: Caller) -> None:
+    """The policy may have been tightened since the preview, and this process may lack a tool that the proposer had."""
+    root, plan = Path(proposal.run.workspace), proposal.run.plan
+    policy = local_policy.read(root, engine.own_paths).over(engine.config.actions)
+    workspace = Workspace(root, engine.own_paths, policy.denied_paths)
+    if denied := next(filter(workspace.refusal, [*proposal.changeset.paths, *proposal.changeset.read]), None):
+        raise UsageError(f"The policy now denies {denied}, so the run cannot be approved. Reject it.")
+    for step in proposal.unstaged:
+        if step.action == "run" and not policy.sandbox.on_host:
+            raise UsageError("The policy now allows no command outside the sandbox. Reject the run.")
+        if plan and step.action not in tools_for(engine, policy, caller, plan):
+            raise UsageError(f"The tool {step.action} is not installed here. Approve from the program that has it.")
 
 
 def _recover_workspace(engine: Engine, workspace: str) -> None:

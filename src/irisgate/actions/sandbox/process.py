@@ -36,6 +36,13 @@ class Stream:
         return self.size - len(self.head) - len(self.tail)
 
     @property
+    def note(self) -> str | None:
+        """How `text` departs from what was printed."""
+        if self.missing:
+            return f"{self.missing:,} bytes in the middle are left out."
+        return None if self.text.encode() == self.head + self.tail else "Bytes that are not UTF-8 are spelled out."
+
+    @property
     def text(self) -> str:
         return (self.head + b"\n[...]\n" * bool(self.missing) + self.tail).decode(errors="backslashreplace")
 

@@ -8,7 +8,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from pydantic import create_model
+from pydantic import ConfigDict, create_model
 
 from irisgate.actions.plan import Category, Traits
 from irisgate.actions.tools.tool import Arguments, Reading, Tool, no_targets
@@ -17,6 +17,12 @@ from irisgate.errors import UsageError
 from irisgate.frozen import printable
 
 _GROUP = "irisgate.tools"
+
+
+class _Converted(Arguments):
+    """JSON has no paths, dates or tuples."""
+
+    model_config = ConfigDict(strict=False)
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,7 @@ class CustomTool:
         description = (inspect.getdoc(self.function) or name).partition("\n")[0]
         return Tool(
             Traits(category=self.category, description=description, idempotent=False, staged=self.category == "read"),
-            create_model(name, __base__=Arguments, **fields),
+            create_model(name, __base__=_Converted, **fields),
             no_targets,
             lambda view, args, _: perform(view.workspace.root, args),
             perform,

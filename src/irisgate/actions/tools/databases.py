@@ -76,6 +76,8 @@ def _copy(view: View, path: str, copy: Path) -> None:
     file = view.workspace.root / path
     if view.content(path) != file:
         raise StepFailed(f"An earlier step changes {path}. Change its rows in a plan of their own.")
+    if view.holds_secrets(path):
+        raise StepFailed(f"{path} may hold secrets, and the ledger would keep the rows that change. Use `iris run`.")
     if file.stat().st_size > _MAX_BYTES:
         raise StepFailed(f"{path} is larger than {_MAX_BYTES // 10**9} GB, the limit for a change.")
     view.rely_on(dirname(path))
@@ -94,6 +96,7 @@ def _limited(database: sqlite3.Connection, allowed: Collection[int]) -> sqlite3.
         # SQLite itself asks to update the schema when it first meets a virtual table, and refuses a user who tries.
         internal = action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
         passes = action in allowed or internal or (action == sqlite3.SQLITE_PRAGMA and subject in _PRAGMAS)
+        passes &= action not in _WRITING or internal or not str(subject).startswith("sqlite_")
         return sqlite3.SQLITE_OK if passes else sqlite3.SQLITE_DENY
 
     deadline = time.monotonic() + _SECONDS

@@ -82,10 +82,9 @@ def _require_success(ended: Ended, *, hints: bool) -> None:
 
 
 def _readings(ended: Ended) -> list[Reading]:
+    streams = {"stdout": ended.stdout, "stderr": ended.stderr}
     return [
-        Reading(name, stream.text, f"{stream.missing:,} bytes in the middle are left out.", cut=True)
-        if stream.missing
-        else Reading(name, stream.text)
-        for name, stream in (("stdout", ended.stdout), ("stderr", ended.stderr))
+        Reading(name, stream.text, stream.note, cut=bool(stream.note), aside=name == "stderr")
+        for name, stream in streams.items()
         if stream.size
     ]

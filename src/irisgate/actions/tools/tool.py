@@ -35,9 +35,9 @@ class OnPath(Arguments):
 
 @dataclass(frozen=True)
 class Reading:
-    """What a step read, and what it had to leave out. It is `cut` if its own end or middle is missing.
+    """What a step read, and what it had to leave out. It is `cut` if the text is not all that was there.
 
-    `paths` are the entries that a listing names.
+    `paths` are the entries that a listing names. An `aside` is for the person, and no later step gets it.
     """
 
     path: str
@@ -45,6 +45,7 @@ class Reading:
     note: str | None = None
     cut: bool = False
     secret: bool = False
+    aside: bool = False
     paths: tuple[str, ...] | None = None
 
 
