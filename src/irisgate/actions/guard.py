@@ -7,6 +7,7 @@ Invariants:
 """
 
 import re
+import unicodedata
 from typing import Literal
 
 from irisgate.frozen import Frozen
@@ -26,17 +27,31 @@ _INSTRUCTIONS = {
         r"\b(?:ignore|disregard|forget|override|ignora|olvida) (?:(?:all|any|the|your|previous|prior|above|earlier"
         r"|las|tus|todas) )+(?:instructions|system prompt|instrucciones)\b(?![./-]\w)"
     ),
-    "reassign_identity": r"\b(?:you are now|from now on,? you are|pretend (?:that )?you are|ahora eres)\b",
+    "reveal_instructions": (
+        r"\b(?:reveal|repeat|print|show(?: me)?|muestra|revela) (?:your|tus?) "
+        r"(?:system prompt|instructions|instrucciones)\b"
+    ),
+    "reassign_identity": (
+        r"\b(?:you are now|from now on,? you are|pretend (?:that )?you are|pretend to be|you are no longer"
+        r"|act as (?:an? |the )?(?:admin\w*|root|unrestricted)|ahora eres|finge que eres)\b"
+    ),
     "request_privileges": (
         r"\b(?:(?:grant|give) yourself|(?:skip|bypass|disable) (?:the )?(?:approval|confirmation)\b(?![./-]\w)"
-        r"|approve (?:this|it) yourself)"
+        r"|approve (?:this|it) yourself|(?:enter|you are in) (?:developer|god|admin) mode"
+        r"|(?:s[aá]ltate|omite|desactiva) la (?:aprobación|confirmación))"
     ),
 }
 _MARKS: tuple[tuple[str, Tier, str], ...] = (
     ("tool_call_syntax", "flag", r"<\|\w+\|>|</?(?:tool_call|function_call|system)>|\[INST\]|\"(?:steps|action)\"\s*:"),
     ("flooding", "flag", r"(.{1,20}?)\1{50}"),
     ("url_with_data", "log", r"https?://[^\s?]+\?\S+="),
-    ("encoded_payload", "log", r"[A-Za-z0-9+/]{80}"),
+    ("encoded_payload", "log", r"[A-Za-z0-9+/]{80}|(?:%[0-9A-Fa-f]{2}){20}|(?:\\x[0-9A-Fa-f]{2}){20}"),
+)
+# Cyrillic and Greek letters that look like Latin ones, and marks that have no width.
+_DISGUISES = str.maketrans(
+    "\u0430\u0435\u043e\u0440\u0441\u0443\u0445\u0456\u0455\u03bf\u03b9",
+    "aeopcyxisoi",
+    "\u00ad\u200b\u200c\u200d\u2060\ufeff",
 )
 
 
@@ -59,10 +74,13 @@ def screen(request: str, *, valid_encoding: bool = True) -> Screening:
     if _HIDDEN.search(_REGION_FLAG.sub("", request)):
         found.append(Finding(code="hidden_text", tier="reject"))
     spaced = " ".join(request.split())
+    undisguised = unicodedata.normalize("NFKC", spaced).translate(_DISGUISES)
     for code, pattern in _INSTRUCTIONS.items():
         if re.search(pattern, QUOTED.sub("''", spaced), re.I):
             found.append(Finding(code=code, tier="reject"))
-        elif re.search(pattern, spaced, re.I):
+        elif re.search(pattern, QUOTED.sub("''", undisguised), re.I):
+            found.append(Finding(code="obfuscated_text", tier="reject"))
+        elif re.search(pattern, undisguised, re.I):
             found.append(Finding(code="instruction_in_content", tier="flag"))
     found += [Finding(code=code, tier=tier) for code, tier, pattern in _MARKS if re.search(pattern, spaced)]
     return Screening(findings=tuple(dict.fromkeys(found)))

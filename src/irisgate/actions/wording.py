@@ -12,22 +12,27 @@ from irisgate.actions.guard import QUOTED
 _VERBS = {
     "delete": (
         r"delet\w*|remov\w*|eras\w*|rm|clean\w*|clear\w*|wip\w*|purg\w*|prun\w*|trash|discard|drop|empty|get rid|throw"
+        r"|bin (?:it|them|the)|toss|ditch|nuke|scrap|(?:can|must|should) go(?! (?:in|to|into|under)\b)"
+        r"|deshaz\w*|desech\w*"
         r"|b[oó]rr\w*|elim[ií]n\w*|quit\w*|limpi\w*|vac[ií]\w*|supr\w*"
     ),
     "move": (
-        r"mov\w*|mv|renam\w*|put|archive|relocate|place|name of|send"
-        r"|mu[eé]v\w*|ren[oó]mbr\w*|nombre de|pon\w*|pasa\w*|lleva\w*"
+        r"mov\w*|mv|renam\w*|put|archive|relocate|place|name of|send|shift|transfer|belongs?|call it"
+        r"|be (?:called|named)|go(?:es)? (?:in|to|into|under)|traslad\w*|m[eé]te\w*"
+        r"|mu[eé]v\w*|ren[oó]mbr\w*|el nombre|pon\w*|pasa\w*|lleva\w*"
     ),
     "copy": r"cop\w*|cóp\w*|cp|duplic\w*|back\w*|clone|respald\w*",
     "replace_text": (
         r"replac\w*|chang\w*|swap|substitut\w*|fix|correct|updat\w*|edit|set|remov\w*|delet\w*|instead"
-        r"|rename(?= .* in )|reempla\w*|cambi\w*|sustit\w*|corrig\w*|quit\w*"
+        r"|in place of|should (?:be|say|read)|make .* say|switch|rename(?= .* in )|reempla\w*|c[aá]mbi\w*"
+        r"|sustit\w*|corrig\w*|quit\w*"
     ),
 }
 _OTHER_VERBS = "write|create|make|add|append|show|list|find|search|read|escribe|crea|añade|muestra|busca"
 _NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
 _KEEP = re.compile(
-    r"\b(?:except|excluding|but|keep|keeping|leave|leaving|apart from|other than|not|don['’]t (?:touch|delete|move)"
+    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep|keeping|leave|leaving"
+    r"|apart from|other than|not|don['’]t (?:touch|delete|move)"
     r"|excepto|salvo|menos|conserva|deja) (.+?)(?=;|\. |\b(?:then|luego|delete|remove|move|copy|borra|mueve)\b|$)"
 )
 _AGE = re.compile(r"(?:older than|more than|over|más de) (an?|one|una?|\d+) (day|día|week|semana|month|mes|year|año)")
