@@ -14,7 +14,10 @@ from irisgate.actions.plan import Plan, Resolution, Resolved, Step
 from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, says
 
 _EVERYTHING = "everything|all|every|each|any|empty|clear|clean|contents|files|todo|todos|todas|vac[ií]a|limpia"
-_FILTERS = r"(?:newer|larger|bigger|smaller) than|oldest|newest|largest|smallest|duplicates?|empty (?:files|folders)"
+_FILTERS = (
+    r"(?:newer|larger|bigger|smaller) than|oldest|newest|largest|smallest|empty (?:files|folders)"
+    r"|duplicates|(?<=\w )(?<!and )(?<!then )(?<!please )(?<!you )duplicate"
+)
 _PART_OF_FILE = r"(?:lines?|words?|text(?! files?)|rows?|keys?|l[ií]neas?|palabras?)\b.*\b(?:from|in|of|de|en)"
 _LITERALS = ("content", "old", "new", "text", "key", "value")
 _SWITCHES = {True: "true|on|enable|yes|activa", False: "false|off|disable|no|desactiva"}
