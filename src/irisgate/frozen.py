@@ -1,5 +1,6 @@
 """The base of every value that crosses a stage or enters the ledger."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -24,6 +25,11 @@ def first_problem(error: ValidationError) -> str:
     place = ".".join(str(part) for part in problem["loc"])
     text = "unknown name" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
     return f"{place}: {text}" if place else text
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as "a, b and 7 more"."""
+    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def printable(text: str) -> str:

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from posixpath import basename, dirname
 from typing import Literal
 
-from irisgate.actions.plan import Plan
+from irisgate.actions.plan import Plan, folders_above
 from irisgate.frozen import Frozen, omitted
 
 
@@ -120,7 +120,7 @@ def inverse(changeset: ChangeSet, step: str, times: Mapping[str, int]) -> Change
     names = defaultdict[str, list[str]](list)
     for change in changes:
         names[dirname(change.path)] += [basename(change.path)] * bool(change.before)
-    above = {path[:at] for path in changeset.paths for at, character in enumerate(path) if character == "/"}
+    above = {folder for path in changeset.paths for folder in folders_above(path)}
     prior = {seen.path: Observation(path=seen.path, node=seen.node) for seen in changeset.prior if seen.path in above}
     for change in changes:
         goes = change.before and change.before.type == "folder" and not change.in_place

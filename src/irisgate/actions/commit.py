@@ -17,6 +17,7 @@ from typing import Literal
 
 from irisgate.actions import rows
 from irisgate.actions.changeset import Change, ChangeSet, Node
+from irisgate.actions.plan import folders_above
 from irisgate.actions.workspace import HOLDING_PREFIX, StepFailed, look, sync
 from irisgate.frozen import Frozen, omitted, printable
 
@@ -62,7 +63,7 @@ class Commit:
         # A folder that its owner may not write to is opened for the commit, and gets its mode at the end.
         self._in_place = {change.path for change in changes if change.in_place}
         before = {seen.path: seen.node for seen in journal.changeset.prior}
-        entered = {path[:at] for path in self._old for at, character in enumerate(f"{path}/") if character == "/"}
+        entered = {folder for path in self._old for folder in (*folders_above(path), path)}
         self._modes_before = self._folder_modes({path: before.get(path) for path in entered})
         self._modes_after = self._folder_modes(
             {path: before.get(path) for path in entered} | {change.path: change.after for change in changes}

@@ -9,7 +9,7 @@ Invariants:
 import re
 from collections.abc import Mapping
 
-from irisgate.actions.plan import Plan, Resolution, Traits, is_staged
+from irisgate.actions.plan import Plan, Resolution, Traits, folders_above, is_staged
 from irisgate.frozen import Frozen, omitted
 
 # Text that is written or looked for is commentary: its words say nothing about what the step does.
@@ -67,7 +67,5 @@ def _independent(resolution: Resolution) -> bool:
             if owners.setdefault(path, number) != number:
                 return False
     return all(step.targets for step in resolution.steps) and not any(
-        owners.get(path[: slash.start()], number) != number
-        for path, number in owners.items()
-        for slash in re.finditer("/", path)
+        owners.get(folder, number) != number for path, number in owners.items() for folder in folders_above(path)
     )

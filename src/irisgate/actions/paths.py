@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from posixpath import basename, dirname, join
 
-from irisgate.actions.plan import Refusal
+from irisgate.actions.plan import Refusal, folders_above
 from irisgate.actions.view import MAX_CHANGES, View
 from irisgate.actions.workspace import Forbidden, StepFailed
 
@@ -68,7 +68,7 @@ def expand(view: View, given: str, *, follow: bool = True) -> list[str]:
 def outermost(paths: list[str]) -> list[str]:
     """Without the paths that lie in another of them."""
     known = set(paths)
-    return [path for path in paths if not any(path[: slash.start()] in known for slash in re.finditer("/", path))]
+    return [path for path in paths if known.isdisjoint(folders_above(path))]
 
 
 def _parts(view: View, path: str, given: str) -> list[str]:

@@ -6,6 +6,7 @@ Invariants:
 - A resolved path is relative to the workspace, with `/` between its parts and no link among its folders.
 """
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -55,6 +56,11 @@ class Traits(Frozen):
 
 def is_staged(step: Step, traits: Traits) -> bool:
     return traits.staged and not (step.action == "run" and step.args.get("on_host"))
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that a resolved path lies in, outermost first, without the workspace itself."""
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
 class Target(Frozen):

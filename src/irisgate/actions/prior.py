@@ -9,7 +9,7 @@ from pathlib import Path
 from irisgate.actions import rows
 from irisgate.actions.changeset import ChangeSet, Observation
 from irisgate.actions.workspace import look
-from irisgate.frozen import Frozen
+from irisgate.frozen import Frozen, first_few
 
 _TO_LOOK = {"folder": stat.S_IRUSR | stat.S_IXUSR, "file": stat.S_IRUSR}
 
@@ -20,7 +20,7 @@ class Staleness(Frozen):
     changed: tuple[str, ...]
 
     def __str__(self) -> str:
-        return ", ".join(self.changed[:3]) + f" and {len(self.changed) - 3:,} more" * (len(self.changed) > 3)
+        return first_few(self.changed, 3)
 
 
 def staleness(changeset: ChangeSet) -> Staleness:

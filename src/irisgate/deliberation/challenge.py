@@ -30,13 +30,14 @@ _CUES = terms("not no except unless amended superseded longer revoked correction
 class _Lead:
     """A passage that could undo a claim. A `rival` speaks of the same matter, and one that `qualifies` limits it.
 
-    One that `amends` supersedes the claim's evidence.
+    One that `amends` supersedes the claim's evidence, and one that `revises` does so or is superseded by it.
     """
 
     passage: Passage
     rival: bool
     qualifies: bool
     amends: bool
+    revises: bool
     alone: Pair
     together: Pair | None
 
@@ -95,8 +96,8 @@ def _leads(claim: Verified, scope: Scope, work: Coordinator, rung: Rung, suggest
                 [before, passage] if before and before not in claim.supporting else [passage], reading, glossary
             )
             together = put([*claim.supporting[:2], passage], reading, glossary) if qualifies else None
-            found.append((not revises, _Lead(passage, rival, qualifies, amends, alone, together)))
-    return [lead for _, lead in sorted(found, key=lambda entry: entry[0])[: rung.leads]]
+            found.append(_Lead(passage, rival, qualifies, amends, revises, alone, together))
+    return sorted(found, key=lambda lead: not lead.revises)[: rung.leads]
 
 
 def _qualifies(claim: str, passage: Passage) -> bool:
@@ -110,23 +111,20 @@ def _qualifies(claim: str, passage: Passage) -> bool:
 
 def _weigh(claim: Verified, leads: Sequence[_Lead], judged: Judged, scope: Scope) -> Challenged:
     """A rival that the judge confirms changes the verdict. Any other lead is an objection, or comes to nothing."""
-    rivals = [lead.passage for lead in leads if _refutes(lead, claim, judged, scope)]
+    rivals = [lead.passage for lead in leads if _refutes(lead, claim, judged)]
     verified = with_rivals(claim, rivals, scope.supersedes) if rivals else claim
     others = [lead for lead in leads if lead.passage not in rivals and verified.supporting]
     attacks = (*_from_verdict(verified), *_from_wording(verified), *_from_leads(verified, others, judged, scope))
     return Challenged(verified, attacks)
 
 
-def _refutes(lead: _Lead, claim: Verified, judged: Judged, scope: Scope) -> bool:
+def _refutes(lead: _Lead, claim: Verified, judged: Judged) -> bool:
     """A judge misses that a new value excludes the old, so between an amendment and its original, figures decide."""
     scores = judged[lead.alone]
     if not lead.rival or scores is None:
         return False
-    revises = any(
-        scope.supersedes(lead.passage, own) or scope.supersedes(own, lead.passage) for own in claim.supporting
-    )
     stated = claim.statement.reading.replace("?", "")
-    return scores.contradicted >= SURE or (revises and bool(conflicts(stated, lead.alone.evidence)))
+    return scores.contradicted >= SURE or (lead.revises and bool(conflicts(stated, lead.alone.evidence)))
 
 
 def _from_verdict(claim: Verified) -> Iterator[Attack]:

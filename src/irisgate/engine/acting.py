@@ -84,7 +84,10 @@ def modify(engine: Engine, run_id: str, revision: str | None, pick: int | None, 
 def undo(engine: Engine, run_id: str | None, caller: Caller) -> ActionRun:
     """Without a run, the latest change that was not itself an undo. So each call goes one further back."""
     recover(engine)
-    kept = sorted(proposals.all_kept(engine), key=lambda one: -(one.since or 0))
+    proposals.drop_expired(engine)
+    kept = sorted(
+        (one for one in proposals.all_kept(engine) if one.since is not None), key=lambda one: -(one.since or 0)
+    )
     wanted = [engine.state(run_id).run_id] if run_id else (one.folder.name for one in kept if not one.reverts)
     for target in wanted:
         done = proposals.outcome(engine, target)

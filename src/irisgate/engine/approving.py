@@ -46,7 +46,7 @@ def approve(engine: Engine, run_id: str, digest: str, caller: Caller) -> ActionR
         finally:
             _recover_workspace(engine, run.workspace)
             proposals.tidy(engine, run.run_id)
-            proposals.all_kept(engine)
+            proposals.drop_expired(engine)
 
 
 def reject(engine: Engine, run_id: str, caller: Caller) -> ActionRun:
@@ -59,7 +59,7 @@ def reject(engine: Engine, run_id: str, caller: Caller) -> ActionRun:
 def pending(engine: Engine) -> list[ActionRun]:
     """The runs that await approval, oldest first. Those that have expired are ended on the way."""
     recover(engine)
-    proposals.all_kept(engine)
+    proposals.drop_expired(engine)
     runs = []
     for run_id in engine.store.ending_in(proposals.WAITING):
         run, state = proposed(engine, run_id), engine.state(run_id)

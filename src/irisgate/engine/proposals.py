@@ -48,12 +48,13 @@ def kept(engine: Engine, run_id: str) -> Kept:
 
 
 def all_kept(engine: Engine) -> list[Kept]:
-    """Those whose time is up are removed on the way."""
-    found = [Kept(folder) for folder in engine.home.glob("undo/*")]
-    expired = [one for one in found if one.has_expired]
-    for one in expired:
-        one.discard()
-    return [one for one in found if one.since is not None]
+    return [Kept(folder) for folder in engine.home.glob("undo/*")]
+
+
+def drop_expired(engine: Engine) -> None:
+    for one in all_kept(engine):
+        if one.has_expired:
+            one.discard()
 
 
 def undone_by(run: ActionRun) -> str | None:

@@ -17,7 +17,7 @@ from irisgate.actions.view import MAX_BYTES_IN_MEMORY, View
 from irisgate.actions.workspace import StepFailed
 from irisgate.documents.document import Unreadable
 from irisgate.documents.text import decode, unix_lines
-from irisgate.frozen import printable
+from irisgate.frozen import first_few, printable
 
 MAX_CHARACTERS = 1_000_000
 MAX_LINES = 2000
@@ -142,7 +142,5 @@ def _listed(path: str, lines: Iterable[str], skipped: list[str]) -> Reading:
         kept.append(line)
     cut = bool(notes)
     if skipped:
-        notes.append(
-            f"Not looked into: {', '.join(skipped[:5])}" + f" and {len(skipped) - 5:,} more" * (len(skipped) > 5) + "."
-        )
+        notes.append(f"Not looked into: {first_few(skipped, 5)}.")
     return Reading(path, printable("\n".join(kept)), printable(" ".join(notes)) or None, cut)

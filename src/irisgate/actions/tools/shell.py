@@ -18,7 +18,7 @@ from irisgate.actions.tools.tool import Arguments, Reading, Unsuccessful
 from irisgate.actions.view import View
 from irisgate.actions.workspace import StepFailed
 from irisgate.config import Sandbox
-from irisgate.frozen import printable
+from irisgate.frozen import first_few, printable
 
 _HINTS = {
     "resolve host|name resolution|network is unreachable|EAI_AGAIN|ENOTFOUND|name or service not known": (
@@ -60,7 +60,7 @@ class Shell:
                     f"Only the time of {touched:,} file{'s' * (touched > 1)} changed. That is dropped."
                 )
             if outside := list(cell.discarded()):
-                shown = ", ".join(outside[:5]) + f" and {len(outside) - 5:,} more" * (len(outside) > 5)
+                shown = first_few(outside, 5)
                 view.warnings.append(printable(f"What it wrote outside the workspace is thrown away: {shown}."))
             return _readings(ended)
         finally:
