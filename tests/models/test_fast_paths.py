@@ -5,9 +5,11 @@ import random
 import pytest
 import torch
 import transformers
+from safetensors.torch import save_file
 
 from irisgate.models.embedded import deberta, int8
 from irisgate.models.embedded.context import SHARED, Context, Feed
+from irisgate.models.embedded.memory import StoredRows
 
 needs_int8 = pytest.mark.skipif(not int8.supported(), reason="this processor has no 8-bit kernels")
 
@@ -49,3 +51,13 @@ def test_replies_that_share_a_context_get_the_logits_that_each_would_get_alone()
         found = context.read([Feed(0, [7], 5, wanted=1), Feed(1, [8, 9], 4, wanted=2)])
         first, second = model(torch.tensor([[1, 2, 3, 4, 5, 7], [1, 2, 3, 6, 8, 9]])).logits
     torch.testing.assert_close(found, [first[-1:], second[-2:]], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_a_table_on_disk_gives_the_rows_that_it_would_in_memory(tmp_path, dtype):
+    table, ids = torch.randn(50, 8).to(dtype), torch.tensor([[49, 0, 7], [7, 7, 1]])
+    save_file({"a": torch.ones(3), "words": table, "z": torch.ones(9, 8)}, tmp_path / "model.safetensors")
+    rows = StoredRows(tmp_path / "model.safetensors", "words")
+    assert torch.equal(rows(ids), table[ids].float())
+    with pytest.raises(IndexError):
+        rows(torch.tensor([50]))

@@ -122,3 +122,13 @@ def test_it_can_be_switched_off(home, sockets, tiny_judge, monkeypatch, variable
     result = CliRunner().invoke(app, ["check", "--claim", "The rent is 950 euros.", str(lease)])
     assert result.exit_code in {0, 3, 4}
     assert len(servers(sockets)) == count
+
+
+def test_small_models_share_a_process_and_each_is_dropped_when_idle(judge, sockets, tiny_judge, tmp_path):
+    other = fill(tmp_path / "other", {path.name: path.read_bytes() for path in tiny_judge.iterdir()})
+    judge(), judge(folder=other)
+    assert (len(servers(sockets)), unload()) == (1, 2)
+    kept, _ = judge(), judge(idle_seconds=0.1, folder=other)
+    time.sleep(1.5)
+    assert kept.score(pairs(), soon())[0]
+    assert unload() == 1

@@ -2,28 +2,31 @@
 
 - The projections of the relative positions do not depend on the text, so they are made once, at load.
 - Texts lie end to end, so nothing is spent on padding.
+- Tokens are scored in blocks against only the distances that they can have.
 - The last layer works out only the token that the classifier reads.
 """
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file
+from safetensors import safe_open
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
 from irisgate.models.embedded.int8 import Int8Linear, worth_quantising
+from irisgate.models.embedded.memory import StoredRows, return_free_memory
 from irisgate.models.protocols import Pair
 
 Step = Callable[[Tensor], Tensor]
 
+_BLOCK = 64
 _ARCHITECTURE = {
     "architectures": ["DebertaV2ForSequenceClassification"],
     "hidden_act": "gelu",
@@ -56,70 +59,92 @@ def _config(folder: Path) -> dict[str, Any]:
 
 
 class _Weights:
-    """Makes the steps of the model from its tensors."""
+    """Makes the steps of the model from its tensors, which it reads one at a time."""
 
-    def __init__(self, folder: Path, epsilon: float, quantise: bool) -> None:
-        self.tensors = load_file(folder / "model.safetensors")
+    def __init__(self, file: Path, epsilon: float, quantise: bool) -> None:
+        self._file = safe_open(file, "pt", backend="pread")
         self._epsilon = epsilon
         self._quantise = quantise
+
+    def tensor(self, *names: str) -> Tensor:
+        return torch.cat([self._file.get_tensor(name) for name in names]).float()
 
     def exact(self, *names: str) -> Step:
         weight, bias = self._stacked(names)
         return partial(functional.linear, weight=weight, bias=bias)
 
     def linear(self, *names: str) -> Step:
-        if self._quantise and worth_quantising(self.tensors[f"{names[0]}.weight"]):
-            return Int8Linear(*self._stacked(names)).forward
-        return self.exact(*names)
+        weight, bias = self._stacked(names)
+        if self._quantise and worth_quantising(weight):
+            return Int8Linear(weight, bias).forward
+        return partial(functional.linear, weight=weight, bias=bias)
 
     def norm(self, name: str) -> Step:
         weight, bias = self._stacked([f"{name}.LayerNorm"])
         return partial(functional.layer_norm, normalized_shape=bias.shape, weight=weight, bias=bias, eps=self._epsilon)
 
+    def small(self, table: Tensor) -> Tensor:
+        return table.half() if self._quantise else table
+
     def _stacked(self, names: Sequence[str]) -> tuple[Tensor, Tensor]:
-        weight, bias = (torch.cat([self.tensors[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
-        return weight.float(), bias.float()
+        weight, bias = (self.tensor(*(f"{name}.{part}" for name in names)) for part in ("weight", "bias"))
+        return weight, bias
 
 
 class _Layer:
-    def __init__(self, weights: _Weights, name: str, heads: int, positions: Tensor, buckets: Tensor) -> None:
+    def __init__(self, weights: _Weights, name: str, heads: int, positions: Tensor) -> None:
         query, key, value = (f"{name}.attention.self.{part}_proj" for part in ("query", "key", "value"))
         self._heads = heads
+        self._scale = (3 * positions.shape[1] / heads) ** -0.5
         self._project = weights.linear(query, key, value)
         self._mix = weights.linear(f"{name}.attention.output.dense")
         self._mix_norm = weights.norm(f"{name}.attention.output")
         self._widen = weights.linear(f"{name}.intermediate.dense")
         self._narrow = weights.linear(f"{name}.output.dense")
         self._norm = weights.norm(f"{name}.output")
-        # By head, one column for each distance from a query to a key: falling for the keys, rising for the queries.
-        self._position_keys = self._by_head(weights.exact(key)(positions)[buckets.flip(0)]).mT
-        self._position_queries = self._by_head(weights.exact(query)(positions)[buckets]).mT
+        self._position_keys = weights.small(weights.exact(key)(positions) * self._scale)
+        self._position_queries = weights.small(weights.exact(query)(positions) * self._scale)
+        return_free_memory()
 
-    def __call__(self, states: Tensor, lengths: list[int], first_only: bool) -> Tensor:
-        attended = torch.cat([self._attend(text, first_only) for text in self._project(states).split(lengths)])
+    def __call__(self, states: Tensor, lengths: list[int], buckets: Tensor, first_only: bool) -> Tensor:
+        # One row for each distance from a query to a key: falling for the keys, rising for the queries.
+        to_position = self._by_head(self._position_keys.index_select(0, buckets.flip(0)).float())
+        from_position = self._by_head(self._position_queries.index_select(0, buckets).float())
+        texts = self._project(states).split(lengths)
+        attended = torch.cat([self._attend(text, to_position, from_position, first_only) for text in texts])
         if first_only:
             states = states[[0, *accumulate(lengths[:-1])]]
         states = self._mix_norm(self._mix(attended).add_(states))
-        return self._norm(self._narrow(functional.gelu(self._widen(states))).add_(states))
+        return self._norm(self._narrow(torch.ops.aten.gelu_(self._widen(states))).add_(states))
 
-    def _attend(self, projected: Tensor, first_only: bool) -> Tensor:
+    def _attend(self, projected: Tensor, to_position: Tensor, from_position: Tensor, first_only: bool) -> Tensor:
         queries, keys, values = map(self._by_head, projected.chunk(3, dim=1))
         queries = queries[:, :1] if first_only else queries
-        heads, count, width = queries.shape
-        length, middle = len(projected), self._position_keys.shape[2] // 2
-        near, columns = slice(middle - length + 1, middle + length), 2 * length - 1
-        # Each token is scored against every distance. Reading each row one column further left picks the right ones.
-        shape = (heads, count, length)
-        to_position = queries @ self._position_keys[..., near]
-        to_position = to_position.as_strided(shape, (count * columns, columns - 1, 1), length - 1)
-        from_position = keys @ self._position_queries[..., near]
-        from_position = from_position.as_strided(shape, (length * columns, 1, columns - 1), length - 1)
-        scale = (3 * width) ** -0.5
-        scores = torch.baddbmm(to_position + from_position, queries, keys.mT, beta=scale, alpha=scale)
-        return torch.bmm(scores.softmax(-1), values).transpose(0, 1).reshape(count, -1)
+        count, length = queries.shape[1], len(projected)
+        bias = projected.new_empty(self._heads, count, length)
+        for rows, scores in _by_distance(queries, to_position, length):
+            bias[:, rows] = scores
+        for rows, scores in _by_distance(keys, from_position, count):
+            bias[:, :, rows].add_(scores.mT)
+        attended = functional.scaled_dot_product_attention(
+            queries[None], keys[None], values[None], bias[None], scale=self._scale
+        )
+        return attended[0].transpose(0, 1).reshape(count, -1)
 
     def _by_head(self, rows: Tensor) -> Tensor:
         return torch.unflatten(rows, 1, (self._heads, -1)).transpose(0, 1)
+
+
+def _by_distance(tokens: Tensor, table: Tensor, width: int) -> Iterator[tuple[slice, Tensor]]:
+    """For each block of tokens, by head: the product of token i and the table's row for the distance j - i."""
+    for start in range(0, tokens.shape[1], _BLOCK):
+        block = tokens[:, start : start + _BLOCK]
+        heads, size, _ = block.shape
+        first, columns = table.shape[1] // 2 - (start + size - 1), width + size - 1
+        scores = block @ table[:, first : first + columns].mT
+        # Reading each row one column further left picks its own distances.
+        skewed = scores.as_strided((heads, size, width), (size * columns, columns - 1, 1), size - 1)
+        yield slice(start, start + size), skewed
 
 
 class Deberta:
@@ -135,13 +160,14 @@ class Deberta:
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
-        weights = _Weights(folder, config["layer_norm_eps"], quantise)
-        self._words = weights.tensors["deberta.embeddings.word_embeddings.weight"].clone()
+        file = folder / "model.safetensors"
+        weights = _Weights(file, config["layer_norm_eps"], quantise)
+        self._words = StoredRows(file, "deberta.embeddings.word_embeddings.weight")
         self._word_norm = weights.norm("deberta.embeddings")
-        positions = weights.norm("deberta.encoder")(weights.tensors["deberta.encoder.rel_embeddings.weight"].float())
-        buckets = _buckets(self.context, config["position_buckets"])
+        positions = weights.norm("deberta.encoder")(weights.tensor("deberta.encoder.rel_embeddings.weight"))
+        self._buckets = _buckets(self.context, config["position_buckets"])
         self._layers = [
-            _Layer(weights, f"deberta.encoder.layer.{number}", config["num_attention_heads"], positions, buckets)
+            _Layer(weights, f"deberta.encoder.layer.{number}", config["num_attention_heads"], positions)
             for number in range(config["num_hidden_layers"])
         ]
         self._pool, self._classify = weights.exact("pooler.dense"), weights.exact("classifier")
@@ -151,9 +177,10 @@ class Deberta:
 
     def logits(self, rows: Sequence[dict[str, list[int]]]) -> Tensor:
         lengths = [len(row["input_ids"]) for row in rows]
-        states = self._word_norm(self._words[[token for row in rows for token in row["input_ids"]]].float())
+        states = self._word_norm(self._words(torch.tensor([token for row in rows for token in row["input_ids"]])))
+        buckets = self._buckets[self.context - max(lengths) : self.context + max(lengths) - 1]
         for layer in self._layers:
-            states = layer(states, lengths, first_only=layer is self._layers[-1])
+            states = layer(states, lengths, buckets, first_only=layer is self._layers[-1])
         return self._classify(functional.gelu(self._pool(states)))
 
 

@@ -91,7 +91,7 @@ class EmbeddedEmbedder(_Encoder):
         owners = tokens.pop("overflow_to_sample_mapping")
         states = self._model(**tokens.to(self._model.device)).last_hidden_state
         parts = (states * tokens["attention_mask"][..., None]).sum(1).cpu()
-        summed = torch.zeros(len(batch), parts.shape[1]).index_add_(0, owners, parts)
+        summed = parts.new_zeros(len(batch), parts.shape[1]).index_add_(0, owners, parts)
         return (torch.nn.functional.normalize(summed) * _VECTOR_SCALE).round().long()
 
 

@@ -30,9 +30,9 @@ def worth_quantising(weight: torch.Tensor) -> bool:
 
 @cache
 def _hadamard() -> torch.Tensor:
-    matrix = torch.ones(1, 1)
+    matrix = torch.ones(1, 1, dtype=torch.float32)
     while len(matrix) < _BLOCK:
-        matrix = torch.kron(torch.tensor([[1.0, 1.0], [1.0, -1.0]]), matrix)
+        matrix = torch.kron(matrix.new_tensor([[1, 1], [1, -1]]), matrix)
     return matrix.mul_(_BLOCK**-0.5)
 
 
@@ -64,5 +64,4 @@ class Int8Linear(nn.Module):
         outputs: torch.Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             rotated, 1 / _LEVELS, _LEVELS + 1, self._packed
         )
-        outputs.mul_(scales)
-        return outputs if self._bias is None else outputs.add_(self._bias)
+        return outputs.mul_(scales) if self._bias is None else torch.addcmul(self._bias, outputs, scales, out=outputs)

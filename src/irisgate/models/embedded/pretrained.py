@@ -1,7 +1,5 @@
 """Models that `transformers` builds, on the best device and in the best precision at hand."""
 
-import ctypes
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +13,7 @@ from torch import nn
 from irisgate.config import ModelSpec
 from irisgate.models.embedded.int8 import Int8Linear, worth_quantising
 from irisgate.models.embedded.loading import choose_device, in_int8
+from irisgate.models.embedded.memory import StoredRows, return_free_memory
 from irisgate.models.protocols import Pair
 
 
@@ -54,19 +53,8 @@ class Classifier:
         return logits
 
 
-class _HalfEmbedding(nn.Module):
-    """Keeps a large table in the precision that it was stored in."""
-
-    def __init__(self, table: torch.Tensor) -> None:
-        super().__init__()
-        self._table = table
-
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self._table[ids].float()
-
-
 def _quantise(model: Any, folder: Path) -> None:
-    """Swap the large linear layers for int8 ones.
+    """Swap the large linear layers for int8 ones, and leave the table of words on disk.
 
     The model's own weights are a map of their file, and every page of it that is touched counts as memory until the
     last weight has gone. So each weight is read anew, and dropped once it is quantised.
@@ -74,26 +62,23 @@ def _quantise(model: Any, folder: Path) -> None:
     files = {name: file for file in folder.glob("*.safetensors") for name in safe_open(file, "pt").keys()}  # noqa: SIM118
     words = model.get_input_embeddings()
 
-    def weight(name: str, loaded: torch.Tensor) -> torch.Tensor:
-        if (file := files.get(f"{name}.weight")) is not None:
-            stored: torch.Tensor = safe_open(file, "pt", backend="pread").get_tensor(f"{name}.weight")
-            if stored.shape == loaded.shape and torch.equal(stored[0].to(loaded.dtype), loaded[0]):
-                return stored
-        return loaded.detach()
+    def is_stored(name: str, loaded: torch.Tensor) -> bool:
+        if name not in files:
+            return False
+        stored = safe_open(files[name], "pt").get_slice(name)
+        return stored.get_shape() == list(loaded.shape) and torch.equal(stored[:1].to(loaded.dtype), loaded[:1])
 
-    def swap(name: str) -> None:
-        module = model.get_submodule(name)
-        if isinstance(module, nn.Linear) and worth_quantising(module.weight):
-            model.set_submodule(name, Int8Linear(weight(name, module.weight), module.bias))
-            _return_free_memory()
-        elif module is words and type(module) is nn.Embedding:
-            model.set_submodule(name, _HalfEmbedding(weight(name, module.weight).clone()))
+    def swap(place: str) -> None:
+        module, name = model.get_submodule(place), f"{place}.weight"
+        if isinstance(module, nn.Linear) and worth_quantising(weight := module.weight.detach()):
+            if is_stored(name, weight):
+                weight = safe_open(files[name], "pt", backend="pread").get_tensor(name)
+            model.set_submodule(place, Int8Linear(weight, module.bias))
+            return_free_memory()
+        elif module is words and type(module) is nn.Embedding and is_stored(name, module.weight):
+            model.set_submodule(place, StoredRows(files[name], name))
 
     with ThreadPoolExecutor(torch.get_num_threads()) as threads:
         list(threads.map(swap, [name for name, _ in model.named_modules()]))
-
-
-def _return_free_memory() -> None:
-    """glibc would keep the gaps that quantising leaves between the weights, which add half as much again."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    for parameter in model.parameters():
+        parameter.data = parameter.data.clone()  # One that stayed in the map would keep all of its touched pages.

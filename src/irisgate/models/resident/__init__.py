@@ -1,1 +1,1 @@
-"""Embedded models that stay loaded between commands, each in a process of its own."""
+"""Embedded models that stay loaded between commands: each generator in a process, and all the others in one."""

@@ -15,7 +15,7 @@ from irisgate.config import ModelSpec
 from irisgate.errors import ModelUnavailable
 from irisgate.models.download import files_of
 from irisgate.models.protocols import Completion, Deadline, Kind, Pair, Prompt, ProviderError, Scores, Vector
-from irisgate.models.resident.messages import STOP, Reply, Request, Start
+from irisgate.models.resident.messages import STOP, Reply, Request
 from irisgate.models.resident.sockets import connect, listen, private_folder
 
 _POLL_SECONDS = 0.1
@@ -30,12 +30,15 @@ class Resident:
         self, kind: Kind, spec: ModelSpec, locate: Callable[[], Path], sockets: Path, cache: Path, idle_seconds: float
     ) -> None:
         files = files_of(Path(spec.model)) if Path(spec.model).is_absolute() else ()
-        name = key(kind, spec.model_dump(), files, [os.environ.get(name) for name in _ENVIRONMENT])
-        self._address = sockets / f"{name[:16]}.sock"
-        self._request = Request(idle_seconds=idle_seconds, cache=cache)
+        name = key(kind, spec.model_dump(), files)
+        # Each process costs 350 MB in libraries, so the small models share one.
+        process = key(name if kind == "generator" else None, [os.environ.get(name) for name in _ENVIRONMENT])
+        self._address = sockets / f"{process[:16]}.sock"
+        self._request = Request(name=name, kind=kind, spec=spec, idle_seconds=idle_seconds, cache=cache)
         reply = _exchange(connect(self._address), self._request, None)
-        if reply is None:
-            reply = _exchange(self._start(kind, spec, locate()), self._request, None)
+        if reply is None or reply.info is None:
+            loading = self._request.model_copy(update={"folder": locate()})
+            reply = _exchange(self._start(), loading, None)
         if reply is None:
             raise ModelUnavailable(
                 f"The process that was loading {spec.model} ended, perhaps for lack of memory.\n"
@@ -56,28 +59,27 @@ class Resident:
 
     def _call(self, deadline: Deadline, **work: object) -> Reply:
         reply = _exchange(connect(self._address), self._request.model_copy(update=work), deadline)
-        if reply is None or reply.error:
-            raise ProviderError(reply.error if reply else "the model's process ended")
+        if reply is None or reply.info is None or reply.error:
+            raise ProviderError((reply and reply.error) or "the model's process ended")
         return reply
 
-    def _start(self, kind: Kind, spec: ModelSpec, folder: Path) -> Connection | None:
+    def _start(self) -> Connection | None:
         """The socket listens before the process exists, so commands that start together share one process."""
         with FileLock(self._address.with_name("start.lock")):
             if connection := connect(self._address):
                 return connection
             with listen(self._address) as listener:
-                idle = self._request.idle_seconds
-                start = Start(kind=kind, spec=spec, folder=folder, listener=listener.fileno(), idle_seconds=idle)
+                connection = connect(self._address)
                 # -P keeps the modules of the current folder out of the process.
                 subprocess.Popen(
-                    [sys.executable, "-P", "-m", "irisgate.models.resident.server", start.model_dump_json()],
+                    [sys.executable, "-P", "-m", "irisgate.models.resident.server", str(listener.fileno())],
                     pass_fds=[listener.fileno()],
                     start_new_session=True,
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                 )
-                return connect(self._address)
+                return connection
 
 
 def _exchange(connection: Connection | None, request: Request, deadline: Deadline | None) -> Reply | None:
@@ -93,11 +95,15 @@ def _exchange(connection: Connection | None, request: Request, deadline: Deadlin
 
 
 def unload() -> int:
-    """End this user's resident processes, once they have finished their calls. Return how many there were."""
+    """End this user's resident processes, once they have finished their calls. Return how many models they held."""
     folder = private_folder()
-    connections = [found for address in (folder.glob("*.sock") if folder else ()) if (found := connect(address))]
-    for connection in connections:
-        with connection, suppress(EOFError, ConnectionError):
-            connection.send_bytes(STOP)
-            connection.recv_bytes()
-    return len(connections)
+    return sum(_stop(found) for address in (folder.glob("*.sock") if folder else ()) if (found := connect(address)))
+
+
+def _stop(connection: Connection) -> int:
+    count = 1
+    with connection, suppress(EOFError, ConnectionError):
+        connection.send_bytes(STOP)
+        count = int(connection.recv_bytes())
+        connection.recv_bytes()
+    return count

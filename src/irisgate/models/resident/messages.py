@@ -6,23 +6,20 @@ from irisgate.config import ModelSpec
 from irisgate.frozen import Frozen
 from irisgate.models.protocols import Completion, Kind, ModelInfo, Pair, Prompt, Scores
 
-# The one message that processes of different versions exchange.
+# The one message that processes of different versions exchange. One that sends no count in reply held one model.
 STOP = b"stop"
 
 
-class Start(Frozen):
-    """The argument of a new process. `listener` is the descriptor of a socket that it inherits."""
+class Request(Frozen):
+    """With no pairs, prompts or texts, it only waits for the model. Closing the connection cancels it.
 
+    The model that has this `name` is loaded from `folder`, if it is not loaded yet and there is one.
+    """
+
+    name: str
     kind: Kind
     spec: ModelSpec
-    folder: Path
-    listener: int
-    idle_seconds: float
-
-
-class Request(Frozen):
-    """With no pairs, prompts or texts, it only waits for the model. Closing the connection cancels it."""
-
+    folder: Path | None = None
     idle_seconds: float
     pairs: tuple[Pair, ...] = ()
     prompts: tuple[Prompt, ...] = ()
@@ -31,7 +28,7 @@ class Request(Frozen):
 
 
 class Reply(Frozen):
-    """Without `info`, the model could not be loaded."""
+    """Without `info`, the model is not loaded. If it could not be, `error` says why."""
 
     info: ModelInfo | None = None
     identity: str = ""
