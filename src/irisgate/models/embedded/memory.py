@@ -25,7 +25,8 @@ class StoredRows(torch.nn.Module):
         self._file = file.open("rb", buffering=0)
         weakref.finalize(self, self._file.close)
         header = json.loads(self._file.read(int.from_bytes(self._file.read(8), "little")))
-        self._rows = range(*(self._file.tell() + offset for offset in header[name]["data_offsets"]), self._size)
+        start, end = (self._file.tell() + offset for offset in header[name]["data_offsets"])
+        self._rows = range(start, end, self._size)
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         distinct, places = ids.unique(return_inverse=True)
