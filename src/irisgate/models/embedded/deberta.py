@@ -9,6 +9,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
@@ -166,10 +167,10 @@ class Deberta:
         self._word_norm = weights.norm("deberta.embeddings")
         positions = weights.norm("deberta.encoder")(weights.tensor("deberta.encoder.rel_embeddings.weight"))
         self._buckets = _buckets(self.context, config["position_buckets"])
-        self._layers = [
-            _Layer(weights, f"deberta.encoder.layer.{number}", config["num_attention_heads"], positions)
-            for number in range(config["num_hidden_layers"])
-        ]
+        layer = partial(_Layer, weights, heads=config["num_attention_heads"], positions=positions)
+        with ThreadPoolExecutor(min(4, torch.get_num_threads())) as threads:
+            names = [f"deberta.encoder.layer.{number}" for number in range(config["num_hidden_layers"])]
+            self._layers = list(threads.map(layer, names))
         self._pool, self._classify = weights.exact("pooler.dense"), weights.exact("classifier")
 
     def encode(self, pair: Pair) -> dict[str, list[int]]:
