@@ -26,7 +26,7 @@ def test_a_revision_goes_through_the_whole_gate_and_voids_the_old_digest(make_ir
 def test_a_fourth_revision_kills_the_run(make_iris, workspace):
     iris = make_iris([{"reply": ALL}])
     run_id = iris.propose(WORDS, workspace).run_id
-    runs = [iris.modify(run_id, f"{WORDS} {word}") for word in ("now", "please", "today", "at once")]
+    runs = [iris.modify(run_id, f"{WORDS} {word}") for word in ("now", "please", "today", "again")]
     assert [run.status for run in runs] == [*["awaiting_approval"] * 3, "killed"]
     assert (*runs[-1].attempts, runs[-1].request) == (WORDS, f"{WORDS} now", f"{WORDS} please", f"{WORDS} today")
     with pytest.raises(UsageError, match="killed"):

@@ -22,7 +22,7 @@ def test_slot_2_sees_only_the_original_request(make_iris, home, workspace):
     prompt = prompt_of_slot_2(MOVE)
     assert prompt == prompt_of_slot_2(plan(("move", {"source": "**/*.csv", "destination": "./data"})))
     assert prompt["messages"][-1]["content"].endswith("Move the CSV files into data")
-    assert "*.csv" not in json.dumps(prompt)
+    assert "*.csv" not in json.dumps(prompt["messages"])
 
 
 def test_slot_2_is_not_called_for_a_read(make_iris, home, workspace):

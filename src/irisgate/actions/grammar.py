@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from irisgate.actions import wording
+from irisgate.actions.request.listing import Listing
+from irisgate.actions.request.outline import Option, outline
 from irisgate.actions.tools import TOOLS
 from irisgate.workers.schemas import Schema, array, record, text
 
@@ -11,7 +13,24 @@ MAX_STEPS = 8
 _MAY_BE_NEW = {"write_file", "append_file", "make_dir"}
 
 
-def reply_schema(request: str, listing: Sequence[str]) -> Schema:
+def reply_schema(request: str, listing: Listing) -> Schema:
+    """Where code understands each clause, a plan has exactly those steps. The reply can always be a question."""
+    slots = outline(request, listing)
+    steps = [{"anyOf": [_step(option) for option in slot]} for slot in slots]
+    outlined = {"type": "array", "prefixItems": steps, "minItems": len(steps), "maxItems": len(steps)}
+    plan = outlined if 0 < len(steps) <= MAX_STEPS else _any_steps(request, listing.entries)
+    return {"anyOf": [record(steps=plan), record(cannot_plan=text(200))]}
+
+
+def _step(option: Option) -> Schema:
+    fields: dict[str, Schema] = {
+        name: {"type": "string", "minLength": 1} if values is None else {"enum": list(values)}
+        for name, values in option.arguments.items()
+    }
+    return record(action={"const": option.action}, args=record(**fields))
+
+
+def _any_steps(request: str, listing: Sequence[str]) -> Schema:
     named = [entry.rstrip("/") for entry in listing if wording.refers_to(request, entry)]
     # A bare name stands for the entry of that name, wherever it lies.
     spelled = set(wording.spelled_paths(request)) - {path.rpartition("/")[2] for path in named}
@@ -21,15 +40,7 @@ def reply_schema(request: str, listing: Sequence[str]) -> Schema:
         for action in TOOLS
         if wording.asks_for(request, action)
     ]
-    plan = record(steps=array({"anyOf": steps}, 1, MAX_STEPS))
-    verb = request.split()[0]
-    is_plain = any(wording.asks_for(verb, action) for action in ("delete", "copy")) or verb.lower() in {
-        "move",
-        "rename",
-    }
-    if is_plain and any("." in path and wording.mentions(request, path) for path in named):
-        return plan
-    return {"anyOf": [plan, record(cannot_plan=text(200))]}
+    return array({"anyOf": steps}, 1, MAX_STEPS)
 
 
 def _glob(request: str, listing: Sequence[str]) -> Schema:

@@ -11,6 +11,10 @@ from collections.abc import Iterator, Sequence
 
 from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
+from irisgate.actions.request.coverage import omissions
+from irisgate.actions.request.listing import Listing
+from irisgate.actions.request.outline import is_outlined, outline
+from irisgate.actions.request.texts import SWITCHES
 from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, says
 
 _EVERYTHING = "everything|all|every|each|any|empty|clear|clean|contents|files|todo|todos|todas|vac[ií]a|limpia"
@@ -19,21 +23,24 @@ _FILTERS = (
     r"|duplicates|(?<=\w )(?<!and )(?<!then )(?<!please )(?<!you )duplicate"
 )
 _PART_OF_FILE = r"(?:lines?|words?|text(?! files?)|rows?|keys?|l[ií]neas?|palabras?)\b.*\b(?:from|in|of|de|en)"
+_ARTICLES = "an?|the|my|our|some|today's|un|una|mi"
 _LITERALS = ("content", "old", "new", "text", "key", "value")
-_SWITCHES = {True: "true|on|enable|yes|activa", False: "false|off|disable|no|desactiva"}
 
 
-def objection(request: str, plan: Plan, resolution: Resolution, listing: Sequence[str]) -> str | None:
+def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing) -> str | None:
     """The question to ask, if the plan does not follow from the request."""
-    request, changes = " ".join(request.split()), plan.intent != "read_only"
-    named = [entry.rstrip("/") for entry in listing if refers_to(request, entry)]
+    entries, changes = listing.entries, plan.intent != "read_only"
+    outlined = is_outlined(plan, outline(request, listing))
+    request = " ".join(request.split())
+    named = [entry.rstrip("/") for entry in entries if refers_to(request, entry)]
+    doubts: list[str] = []
     for number, (step, resolved) in enumerate(zip(plan.steps, resolution.steps, strict=True)):
-        doubts = [*_paths(request, step, named, changes), *_literals(request, step)]
-        doubts += [*_action(request, step), *_kept(request, step, resolved, listing)] if changes else []
+        doubts += [] if outlined else _paths(request, step, named, changes)
+        doubts += _literals(request, step, listing)
+        doubts += [*_action(request, step, outlined), *_kept(request, step, resolved, entries)] if changes else []
         doubts += [f"{resolved.problem} Which file do you mean?"] if resolved.problem and number == 0 else []
-        if doubts:
-            return doubts[0]
-    return None
+    doubts += omissions(request, plan, resolution, entries, outlined=outlined)
+    return doubts[0] if doubts else None
 
 
 def _paths(request: str, step: Step, named: Sequence[str], changes: bool) -> Iterator[str]:
@@ -78,32 +85,40 @@ def _part_given(request: str, part: str, changes: bool) -> bool:
     return not changes or (says(request, _EVERYTHING) and not says(request, r"start\w*|end\w*|begin\w*|contain\w*"))
 
 
-def _literals(request: str, step: Step) -> Iterator[str]:
+def _literals(request: str, step: Step, listing: Listing) -> Iterator[str]:
     text = request.casefold()
     for name in _LITERALS:
         value = step.args.get(name, "")
         if isinstance(value, bool):
-            given = re.search(rf"\b(?:{_SWITCHES[value]})", text) is not None
+            given = re.search(rf"\b(?:{SWITCHES[value]})", text) is not None
         elif name == "key":
             given = all(part in text or part.replace("_", " ") in text for part in str(value).casefold().split("."))
+            given = given or any(value in keys for keys in listing.keys.values())
         else:
             lines = [" ".join(line.split()) for line in ("null" if value is None else str(value)).splitlines()]
             given = all(re.search(rf"(?<!\w){re.escape(line)}(?!\w)", request) for line in lines if line)
+            given = given or (name == "old" and any(value in held for held in listing.phrases.values()))
         if not given:
             yield f"The request does not give the {name} to use. What should it be? Put it in quotes."
-    if step.args.get("content") == "" and not says(request, r"empty|blank|create|touch|vac[ií]\w|crea"):
+    content = str(step.args.get("content", "."))
+    describes = re.search(
+        rf"\b(?:write|add|put|append|save|with|escribe|a[nñ]ade) (?=(?:{_ARTICLES}) )(?:\w+ )?{re.escape(content)}",
+        request,
+        re.I,
+    )
+    if (content and describes) or not (content or says(request, r"empty|blank|create|make|new|touch|vac[ií]\w|crea")):
         yield "What should be written? Put the text in quotes."
 
 
-def _action(request: str, step: Step) -> Iterator[str]:
-    if not wording.asks_for(request, step.action):
+def _action(request: str, step: Step, outlined: bool) -> Iterator[str]:
+    if not outlined and not wording.asks_for(request, step.action):
         yield f"The request does not ask to {step.action.replace('_', ' ')}. What should be done?"
-    if step.action == "delete" and says(request, _PART_OF_FILE):
+    if step.action == "delete" and not outlined and says(request, _PART_OF_FILE):
         yield "Should the whole file go, or only some text in it? Put that text in quotes."
     if step.action in {"delete", "move", "copy"}:
         days = wording.age_in_days(request)
         unexpressed = says(request, _FILTERS) or (days is None and says(request, "older than"))
-        if unexpressed or step.args.get("older_than_days") != days:
+        if unexpressed or (step.args.get("older_than_days") != days and not (outlined and step.action != "delete")):
             yield "Which files exactly? Give their names. To delete by age, say 'older than 30 days'."
 
 
@@ -114,5 +129,5 @@ def _kept(request: str, step: Step, resolved: Resolved, listing: Sequence[str]) 
         spared = [entry.rstrip("/") for entry in listing if refers_to(clause, entry)]
         for path in (target.path for target in resolved.targets):
             inside = [entry for entry in spared if entry == path or entry.startswith(f"{path}/")]
-            if inside or refers_to(clause, path) or names_kind(clause, path.rpartition(".")[2].casefold()):
+            if inside or refers_to(clause, path) or names_kind(clause, path.rpartition(".")[2]):
                 yield f"The plan would touch {(inside or [path])[0]}, which should be kept. Name the files instead."

@@ -16,7 +16,8 @@ from irisgate.actions.facts import Facts, facts_of
 from irisgate.actions.gate import Gate
 from irisgate.actions.interpret import interpret
 from irisgate.actions.plan import Plan, Refusal, Resolution, Resolved, Step, Traits
-from irisgate.actions.resolve import Listing, bad_arguments, listing, resolve, with_aliases
+from irisgate.actions.request.listing import Listing, listing
+from irisgate.actions.resolve import bad_arguments, resolve, with_aliases
 from irisgate.actions.result import ActionRun, Preview
 from irisgate.actions.stage import DryRun, Outputs, dry_run, outputs_in
 from irisgate.actions.tools import TOOLS, TRAITS
@@ -68,7 +69,7 @@ def from_words(gate: Gate, request: str, *, valid_encoding: bool) -> ActionRun:
         return gate.end("cannot_plan", plan.question)
     resolution, facts = _pass_1(gate, plan, TRAITS, lambda: resolve(plan, gate.workspace, TOOLS))
     if not (resolution.refusals or facts.unknown_actions):
-        if question := ground.objection(request, plan, resolution, entries.entries):
+        if question := ground.objection(request, plan, resolution, entries):
             return gate.end("cannot_plan", question, plan)
         if facts.state_change and (stopped := _second_opinion(gate, request, entries, plan, resolution)):
             return stopped

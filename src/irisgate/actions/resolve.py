@@ -1,7 +1,6 @@
 """Finding what each step of a plan stands for in the workspace, so that the analysis after it can be pure."""
 
 import os
-from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,19 +10,8 @@ from irisgate.actions.plan import Plan, Resolution, Resolved, Step, is_staged
 from irisgate.actions.references import references, with_stand_ins
 from irisgate.actions.tools.tool import Toolbox
 from irisgate.actions.view import View
-from irisgate.actions.wording import refers_to
 from irisgate.actions.workspace import Forbidden, StepFailed, Workspace
-from irisgate.frozen import Frozen, first_problem, printable
-
-_SCANNED = 5000
-_SHOWN = 24
-_BULKY = {"node_modules", "__pycache__", "venv", "target", "site-packages"}
-
-
-class Listing(Frozen):
-    """Entries of the workspace. Folders end in `/`."""
-
-    entries: tuple[str, ...]
+from irisgate.frozen import first_problem, printable
 
 
 def with_aliases(plan: Plan, aliases: Mapping[str, str]) -> Plan:
@@ -62,27 +50,6 @@ def explain(error: StepFailed | OSError, workspace: Workspace) -> str:
     if isinstance(error, StepFailed):
         return printable(str(error))
     return printable(f"{str(error.filename or 'A file').removeprefix(f'{workspace.root}/')}: {error.strerror}.")
-
-
-def listing(request: str, workspace: Workspace) -> Listing:
-    """What a planner is shown: the entries that the request names, then the shallowest others."""
-    found: list[str] = []
-    waiting = deque([""])
-    while waiting and len(found) < _SCANNED:
-        folder = waiting.popleft()
-        try:
-            entries = sorted(os.scandir(workspace.root / folder), key=lambda entry: entry.name)
-        except OSError:
-            continue
-        for entry in entries[:_SCANNED]:
-            path, is_folder = folder + entry.name, entry.is_dir(follow_symlinks=False)
-            if path.isprintable() and not workspace.refusal(path):
-                found.append(path + "/" * is_folder)
-                if is_folder and not entry.name.startswith(".") and entry.name not in _BULKY:
-                    waiting.append(f"{path}/")
-    named = [path for path in found if refers_to(request, path)][: 4 * _SHOWN]
-    others = [path for path in found if path not in named and "/." not in f"/{path}"]
-    return Listing(entries=tuple(sorted(named + others[: max(0, _SHOWN - len(named))])))
 
 
 def _resolve_step(step: Step, view: View, tools: Toolbox) -> Resolved:

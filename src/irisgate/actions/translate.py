@@ -10,7 +10,8 @@ from pydantic import JsonValue
 
 from irisgate.actions.grammar import MAX_STEPS, reply_schema
 from irisgate.actions.plan import Intent, Plan, Step
-from irisgate.actions.resolve import Listing, bad_arguments
+from irisgate.actions.request.listing import Listing
+from irisgate.actions.resolve import bad_arguments
 from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.actions.wording import quoted, says
 from irisgate.workers.coordinator import Coordinator
@@ -32,7 +33,7 @@ def translate(slot: int, request: str, listing: Listing, work: Coordinator) -> P
     model = roles.slot_1 if slot == 1 else roles.slot_2
     retries = _RETRIES - (work.calls - (slot - 1))
     given = PlannerInput(listing=", ".join(listing.entries) or "(none)", request=request)
-    task = Task(f"slot_{slot}", model, given, _check, reply_schema(request, listing.entries), prompt=slot - 1)
+    task = Task(f"slot_{slot}", model, given, _check, reply_schema(request, listing), prompt=slot - 1)
     relief = roles.slot_3 if retries else None
     (output,) = work.spawn(PLANNER, [task], 1 + retries - bool(relief))
     if relief and isinstance(output, Failure):
@@ -73,9 +74,8 @@ def _arguments(step: PlannedStep, planned: Sequence[PlannedStep], request: str) 
     source, destination = step.args.get("source"), step.args.get("destination")
     if not isinstance(destination, str) or destination.endswith("/"):
         return step.args
-    loses_extension = (
-        splitext(str(source))[1] and "." not in destination and not says(request, r"renam\w*|ren[oó]mbr\w*")
-    )
+    renames = says(request, r"renam\w*|ren[oó]mbr\w*|as|be called|be named|nombre")
+    loses_extension = splitext(str(source))[1] and "." not in destination and not renames
     is_folder = loses_extension or destination in map(_made, planned)
     return step.args | {"destination": f"{destination}/"} if is_folder else step.args
 

@@ -6,8 +6,10 @@ Invariants:
 """
 
 import re
+import unicodedata
 
 from irisgate.actions.guard import QUOTED
+from irisgate.actions.request.names import fold
 
 _VERBS = {
     "delete": (
@@ -33,22 +35,24 @@ _NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
 _KEEP = re.compile(
     r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep|keeping|leave|leaving"
     r"|apart from|other than|not|don['’]t (?:touch|delete|move)"
-    r"|excepto|salvo|menos|conserva|deja) (.+?)(?=;|\. |\b(?:then|luego|delete|remove|move|copy|borra|mueve)\b|$)"
+    rf"|excepto|salvo|menos|conserva|deja) (\S.*?)(?=;|\. |\b(?:then|luego|move|copy|mueve|{_VERBS['delete']})\b|$)"
 )
-_AGE = re.compile(r"(?:older than|more than|over|más de) (an?|one|una?|\d+) (day|día|week|semana|month|mes|year|año)")
-_DAYS = {"day": 1, "día": 1, "week": 7, "semana": 7, "month": 30, "mes": 30, "year": 365, "año": 365}
+AGE = re.compile(
+    r"(?:older than|more than|over|mas de) (an?|one|una?|\d+) (day|dia|week|semana|month|mes|year|ano)\w*(?: old)?"
+)
+_DAYS = {"day": 1, "dia": 1, "week": 7, "semana": 7, "month": 30, "mes": 30, "year": 365, "ano": 365}
 _SIZE = re.compile(r"(?:larger|bigger|more|over|más de)\D{0,6}(\d+(?:\.\d+)?) ?([kmg]?)(?:b|bytes)\b")
 _KINDS = {
-    **dict.fromkeys(("jpg", "jpeg", "png", "gif"), "image|photo|picture|imagen|imágene|foto"),
+    **dict.fromkeys(("jpg", "jpeg", "png", "gif"), "image|photo|picture|imagen|imagene|foto"),
     "md": "markdown",
-    "txt": "text|texto",
+    "txt": "text(?= files)|texto(?<=de texto)",
     "py": "python",
     "js": "javascript",
     "tmp": "temp|temporary|temporale",
     "bak": "backup",
     "yml": "yaml",
     "xlsx": "excel|spreadsheet",
-    "docx": "word",
+    "docx": "word(?= (?:doc|file))",
     "sh": "shell",
 }
 _PATH = re.compile(r"[^\s'\"“”‘’`,;:()]*[./][^\s'\"“”‘’`,;:()]*[\w/*]")
@@ -80,21 +84,25 @@ def is_vague(request: str) -> bool:
 
 def mentions(request: str, name: str) -> bool:
     """Whether a name stands in a request as a whole, and not as a part of a longer one."""
-    return re.search(rf"(?<![\w.-]){re.escape(name.casefold())}(?![\w-]|\.\w)", request.casefold()) is not None
+    return re.search(rf"(?<![\w.-]){re.escape(fold(name))}(?![\w-]|\.\w)", fold(request)) is not None
 
 
 def refers_to(request: str, path: str) -> bool:
     """Whether a request names an entry of the workspace, with or without its extension."""
-    name = path.rstrip("/").rpartition("/")[2]
+    name = unicodedata.normalize("NFC", path).rstrip("/").rpartition("/")[2]
     stem = name.rpartition(".")[0] or name
     forms = {name, stem, re.sub("[_-]", " ", stem)} if len(stem) > 1 else {name}
-    return any(form.casefold() in request.casefold() and mentions(request, form) for form in forms)
+    return any(fold(form) in fold(request) and mentions(request, form) for form in forms)
 
 
 def names_kind(request: str, piece: str) -> bool:
     """Whether a request speaks of such files as a kind. "a.csv" names one file, and not all the CSV files."""
-    forms = "|".join([re.escape(piece), *([_KINDS[piece]] if piece in _KINDS else [])])
-    return re.search(rf"(?<!\w)(?<!\w\.)(?:{forms})s?(?![^\W_]|\.\w|/)", request.casefold()) is not None
+    return kind_pattern(piece).search(fold(request)) is not None
+
+
+def kind_pattern(piece: str) -> re.Pattern[str]:
+    forms = "|".join([re.escape(fold(piece)), *([_KINDS[piece]] if piece in _KINDS else [])])
+    return re.compile(rf"(?<![\w.])\.?(?:{forms})s?(?![^\W_]|\.\w|/)")
 
 
 def spelled_paths(request: str) -> list[str]:
@@ -108,11 +116,11 @@ def quoted(request: str) -> list[str]:
 
 def kept(request: str) -> list[str]:
     """The clauses that say what to spare."""
-    return _KEEP.findall(request.casefold())
+    return [clause for clause in _KEEP.findall(request.casefold()) if not asks_for(clause.split()[0], "delete")]
 
 
 def age_in_days(request: str) -> int | None:
-    age = _AGE.search(request.casefold())
+    age = AGE.search(fold(request))
     return (int(age[1]) if age[1].isdigit() else 1) * _DAYS[age[2]] if age else None
 
 

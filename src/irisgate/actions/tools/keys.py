@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable
 from copy import copy
+from itertools import islice
 from typing import Any
 
 import tomlkit
@@ -13,22 +14,37 @@ from pydantic import JsonValue
 
 from irisgate.actions.workspace import StepFailed
 
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "json": json.loads,
+    "yaml": yaml.safe_load,
+    "yml": yaml.safe_load,
+    "toml": tomllib.loads,
+}
+_INVALID = (ValueError, LookupError, AttributeError, yaml.YAMLError, RecursionError)
+_LISTED = 5000
+
+
+def keys_in(path: str, text: str) -> list[str]:
+    """The first keys that hold a plain value, with dots between their levels. A file of another kind has none."""
+    try:
+        waiting = [("", _PARSERS[path.rpartition(".")[2].lower()](text))]
+    except _INVALID:
+        return []
+    for key, value in islice(waiting, _LISTED):  # YAML aliases can make the levels endless.
+        if isinstance(value, dict) and len(waiting) < _LISTED:
+            waiting += [(f"{key}.{name}", inner) for name, inner in value.items()]
+    return [key[1:] for key, value in waiting if key and not isinstance(value, dict | list)]
+
 
 def with_key(path: str, key: str, value: JsonValue, text: str) -> str:
     """`key` has dots between its levels. The result is read back, and refused unless only that value differs."""
-    formats: dict[str, tuple[Callable[[str], Any], Callable[[str, list[str], JsonValue], str]]] = {
-        "json": (json.loads, _splice),
-        "yaml": (yaml.safe_load, _splice),
-        "yml": (yaml.safe_load, _splice),
-        "toml": (tomllib.loads, _set_in_toml),
-    }
     kind = path.rpartition(".")[2].lower()
-    if kind not in formats:
+    if kind not in _PARSERS:
         raise StepFailed(f"{path} is not a JSON, YAML or TOML file. Replace the text instead.")
-    parse, edit = formats[kind]
+    parse, edit = _PARSERS[kind], _set_in_toml if kind == "toml" else _splice
     try:
         expected = parse(text) or {}
-    except (ValueError, LookupError, AttributeError, yaml.YAMLError, RecursionError) as error:
+    except _INVALID as error:
         raise StepFailed(f"{path} is not valid {kind.upper()}: {' '.join(str(error).split())[:160]}.") from error
     try:
         levels = _levels(expected, key.split("."))

@@ -1,0 +1,135 @@
+"""Splitting a request into the things that it asks for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from irisgate.actions.guard import QUOTED
+from irisgate.actions.request.names import Name, fold, names_in
+from irisgate.actions.request.verbs import Verb, order, wish
+
+NAME, TEXT = "\0", "\1"
+QUOTES = "'\"“”‘’`«»"
+PRONOUN = (
+    r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|new one|file|original)|la copia|\w{3,}[ae]l[oa]s?)\b"
+)
+
+_BREAK = re.compile(
+    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|y|luego|despues)\b|\bbut\b)[\s,]*"
+)
+_KEEP = re.compile(
+    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep(?:ing)?|leav(?:e|ing)|apart from"
+    r"|other than|not|don't \w+|excepto|salvo|menos|conserva|deja|no \w+es)\b.*?(?=[;.!?](?:\s|$)|$)"
+)
+_LINK = r"\b(?:to|with|into|as|por|a)\b"
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A part of `request`. `words` is all of that, folded, with names and quotations blanked out.
+
+    The order itself runs from `after_verb` to `stop`. The rest of the clause is background.
+    """
+
+    request: str
+    words: str
+    verb: Verb
+    start: int
+    after_verb: int
+    stop: int
+    end: int
+    names: tuple[Name, ...]
+    kept: tuple[tuple[int, int], ...] = ()
+
+    def find(self, pattern: str, start: int | None = None, end: int | None = None) -> re.Match[str] | None:
+        span = self.start if start is None else start, self.end if end is None else end
+        return re.compile(pattern).search(self.words, *span)
+
+    def says(self, words: str) -> bool:
+        return self.find(rf"\b(?:{words})\b") is not None
+
+    def follows(self, place: int, words: str) -> bool:
+        """Whether one of the words leads to this place, with at most an article or a noun such as "file" between."""
+        between = r"the|my|our|a|an|new|file|folder|called|named|el|la|los|las|mi|un|una|archivo|carpeta"
+        return self.find(rf"\b(?:{words})\s+(?:(?:{between})\s+)*{TEXT}?$", end=place) is not None
+
+    def part(self, start: int) -> "Clause":
+        names = tuple(name for name in self.names if name.start >= start)
+        return replace(self, start=start, after_verb=start, names=names)
+
+    def is_kept(self, place: int) -> bool:
+        return any(start <= place < end for start, end in self.kept)
+
+    @property
+    def quotes(self) -> list[str]:
+        return [quote[0][1:-1] for quote in QUOTED.finditer(self.request, self.start, self.end)]
+
+
+def clauses(request: str, entries: Sequence[str]) -> list[Clause]:
+    """None are found in a request without a verb that is known."""
+    plain = fold(request).replace("’", "'")
+    names = [name for name in names_in(request, entries) if name.exact or not _is_verb(plain, name)]
+    words = _blanked(plain, [(TEXT, *quote.span()) for quote in QUOTED.finditer(request)])
+    words = _blanked(words, [(NAME, name.start, name.end) for name in names])
+    found = list(_orders(request, words))
+    if not found and (verb := wish(words)):
+        found = [Clause(request, words, verb, 0, 0, len(words), 0, ())]
+    elif found and (verb := _wish_before(found[0])):
+        found.insert(0, Clause(request, words, verb, 0, 0, found[0].start, 0, ()))
+    starts = [0, *(clause.start for clause in found[1:]), len(words)]
+    return [
+        _completed(replace(clause, start=start, end=end), names)
+        for clause, start, end in zip(found, starts, starts[1:], strict=False)
+    ]
+
+
+def _is_verb(plain: str, name: Name) -> bool:
+    """A file called list.txt does not make a name of the word in "list the logs"."""
+    start = max([0, *(found.end() for found in _BREAK.finditer(plain, 0, name.start))])
+    opening = order(plain[start:])
+    return bool(opening and start + opening[1] == name.end and re.match(r" (?!and\b|is\b)\S", plain[name.end :]))
+
+
+def _blanked(text: str, spans: Sequence[tuple[str, int, int]]) -> str:
+    for mark, start, end in spans:
+        text = text[:start] + mark * (end - start) + text[end:]
+    return text
+
+
+def _orders(request: str, words: str) -> Iterator[Clause]:
+    """A later verb needs something to act on. A part without a verb can share one: "move a to b, and c to d"."""
+    edges = [0, *(place for found in _BREAK.finditer(words) for place in found.span()), len(words)]
+    last: Clause | None = None
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        part = words[start:stop]
+        if part.startswith("take ") and re.match(r" and (?:put|move) ", words[stop:]):
+            continue
+        if opening := order(part):
+            has_object = re.search(rf"[{NAME}{TEXT}]|{PRONOUN}|\b(?:files?|folders?|all|carpeta)\b|{_LINK}", part)
+            if last is None or has_object or opening[0] in {"other", "delete", "edit"}:
+                yield (last := Clause(request, words, opening[0], start, start + opening[1], stop, stop, ()))
+        elif last and last.verb not in {"look", "delete", "other"} and _shares_verb(last, start, part):
+            yield (last := replace(last, start=start, after_verb=start, stop=stop, end=stop))
+
+
+def _shares_verb(last: Clause, start: int, part: str) -> bool:
+    joined = re.fullmatch(r"[\s,]*(?:and|y)?[\s,]*", last.words[last.stop : start])
+    shape = re.fullmatch(rf"(?!(?:i|we|it|they|so)\b)(?:\S+ ){{1,3}}{_LINK} .+", part)
+    return bool(joined and shape and last.find(_LINK, last.after_verb))
+
+
+def _wish_before(first: Clause) -> Verb | None:
+    """What comes before "then" is a step, even if it is not worded as an order."""
+    return wish(first.words[: first.start]) if first.find(r"\b(?:then|luego)[\s,]*$", 0, first.start) else None
+
+
+def _completed(clause: Clause, names: Sequence[Name]) -> Clause:
+    """What is to be kept runs to the end of its sentence, or to the order."""
+    sides = ((clause.start, _opening(clause)), (clause.after_verb, clause.end))
+    spares = clause.verb in {"delete", "move", "copy"}
+    kept = tuple(found.span() for side in sides for found in _KEEP.finditer(clause.words, *side) if spares)
+    return replace(clause, names=tuple(name for name in names if clause.start <= name.start < clause.end), kept=kept)
+
+
+def _opening(clause: Clause) -> int:
+    return max([clause.start, *(found.start() for found in _BREAK.finditer(clause.words, 0, clause.after_verb))])

@@ -1,0 +1,67 @@
+"""What a request asks for and a plan leaves out. A small planner often does one half of a job."""
+
+from collections.abc import Iterator, Sequence
+
+from irisgate.actions.plan import Plan, Resolution, Step
+from irisgate.actions.request import operands
+from irisgate.actions.request.clauses import Clause, clauses
+from irisgate.actions.request.doubts import doubts
+from irisgate.actions.request.verbs import Verb
+
+_EDITS = {"write_file", "append_file", "replace_text", "set_key"}
+_DOES: dict[Verb, set[str]] = {
+    "other": set(),
+    "look": {"read_file", "list_dir", "find_files", "search"},
+    "copy": {"copy"},
+    "rename": {"move", "replace_text"},
+    "move": {"move"},
+    "put": {"move", *_EDITS},
+    "delete": {"delete", "replace_text", "write_file"},
+    "add": {"append_file", "set_key"},
+    "write": {"make_dir", "move", "copy", *_EDITS},
+    "edit": {"replace_text", "set_key", "move"},
+}
+
+
+def omissions(
+    request: str, plan: Plan, resolution: Resolution, entries: Sequence[str], *, outlined: bool
+) -> Iterator[str]:
+    """The questions to ask. A plan that fills the outline has a step for each clause already."""
+    found = clauses(request, entries)
+    targets = [target for step in resolution.steps for target in step.targets]
+    used = " ".join([*(f"{t.path} {t.destination}" for t in targets), *(str(step.args) for step in plan.steps)])
+    for clause in found:
+        order = clause.request[clause.start : clause.end].strip(" ,;.")
+        if clause.verb == "other":
+            yield f'No tool can do this: "{order}". Files can be read, written, edited, moved, copied and deleted.'
+        elif not outlined and not any(step.action in _DOES[clause.verb] for step in plan.steps):
+            yield f'The plan leaves out "{order}". Ask for that by itself, with the names of its files.'
+        if plan.intent == "read_only":
+            continue
+        for name in clause.names:
+            fits = operands.fitting(clause, name)
+            is_meant = name.exact and name.files and not clause.is_kept(name.start)
+            if is_meant and name.text not in used and not any(path in used for path in fits):
+                yield f"The plan does nothing with {name.text}. What should happen to it?"
+        for step in plan.steps:
+            own = [clause] if len(found) == 1 else _origins(step, found)
+            yield from doubts(clause, step, entries) if clause in own else ()
+        if not outlined:
+            yield from _unclear(clause, plan, entries)
+
+
+def _origins(step: Step, found: Sequence[Clause]) -> list[Clause]:
+    """The clauses that a step may stem from."""
+    fitting = [clause for clause in found if step.action in _DOES[clause.verb]]
+    texts = [str(value).rstrip("/") for value in step.args.values()]
+    shares = [sum(text in c.request[c.start : c.end] for text in texts) for c in fitting]
+    return [clause for clause, share in zip(fitting, shares, strict=True) if share == max(shares)]
+
+
+def _unclear(clause: Clause, plan: Plan, entries: Sequence[str]) -> Iterator[str]:
+    """Where code could not follow a clause, a model's guess is let through only if little can go wrong."""
+    actions = {step.action for step in plan.steps}
+    if clause.verb == "delete" and "delete" in actions and not operands.subjects(clause, entries):
+        yield "Which files exactly should go? Give their names."
+    elif clause.verb in {"delete", "edit"} and actions & {"delete", "replace_text", "set_key"} and not clause.quotes:
+        yield "What exactly should change, and to what? Name the file, and put texts in quotes."

@@ -1,0 +1,90 @@
+"""Words which show that a request means something other than what a tool would do with it."""
+
+from collections.abc import Iterator, Sequence
+
+from irisgate.actions.plan import Step
+from irisgate.actions.request import operands, texts
+from irisgate.actions.request.clauses import NAME, Clause
+
+_TRANSFERS = {"move", "copy"}
+_EDITS = {"write_file", "append_file", "replace_text", "set_key"}
+_CHANGES = {"delete", "make_dir", *_TRANSFERS, *_EDITS}
+_SIGNS = (
+    (
+        _CHANGES,
+        r"(?:(?<!see )if|when|si)(?! (?:you|possible|(?:it|they) (?:exists?|do(?:es)?n.t exist)|needed|puedes|existe))"
+        r"(?= (?:it|there|they|the|\0|no|esta|hay))|unless|(?<=\0 )(?:tomorrow|later|tonight|manana)",
+        "A plan cannot wait, or depend on a condition. What should be done now?",
+    ),
+    (
+        _CHANGES,
+        rf"no,? wait|wait,? no|actually,? no|scratch that|never ?mind|mejor no|either|(?<={NAME} )or(?= {NAME})",
+        "The request gives two things to choose from. Which one do you mean?",
+    ),
+    (
+        {"delete", *_TRANSFERS},
+        rf"(?<={NAME})'s|(?:lines?|words?|rows?|columns?|pages?|text|contents?|lineas?) (?:of|from|de) (?={NAME})",
+        "Do you mean the whole file, or only some text in it? Put that text in quotes.",
+    ),
+    (
+        _TRANSFERS,
+        r"some(?:thing|where)|better|sensible|proper|(?:lower|upper) ?case|(?:the|my) (?:trash|bin|cloud)|otro sitio",
+        "What should the new name or place be?",
+    ),
+    (
+        {"append_file", "write_file"},
+        r"(?:at|to|on) the (?:top|beginning|start)|(?:before|after|above|below|between)(?! that)|al principio",
+        "Text can only be added at the end of a file. To put it elsewhere, replace the text that is there.",
+    ),
+    (
+        {"replace_text"},
+        r"(?:the|only) (?:first|second|third|last)|columns?|la primera|la ultima",
+        "Every occurrence of a text is replaced. Put enough of it in quotes to single out the one that you mean.",
+    ),
+)
+
+
+def doubts(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
+    """The questions about a step that may stem from this clause. The texts that the step writes are no signs."""
+    own = " ".join(str(step.args.get(name, "")) for name in ("content", "old", "new", "value")).casefold()
+    for actions, words, question in _SIGNS:
+        found = clause.find(rf"(?:\b|(?='))(?:{words})(?:\b|(?<= ))") if step.action in actions else None
+        is_on_a_folder = found and any(name.start == found.end() and name.folders for name in clause.names)
+        if found and not is_on_a_folder and (found[0] not in own or not _is_marked(clause, step)):
+            yield question
+    if step.action == "delete" and _only_tidies(clause, step, entries):
+        yield "Which files exactly should go? Give their names."
+    if step.action in _TRANSFERS and _names_no_place(clause, step, entries):
+        yield f"There is no folder {step.args['destination']} here. To make one, say 'into a folder called ...'."
+    if step.action in {"write_file", "append_file"}:
+        yield from _about_content(clause, step, entries)
+
+
+def _is_marked(clause: Clause, step: Step) -> bool:
+    return step.action == "replace_text" or clause.find(rf":\s|\b(?:{texts.MARKER})\b") is not None
+
+
+def _only_tidies(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
+    """To clean up a folder is not to delete all that is in it, and to empty a file is not to delete it."""
+    path = str(step.args.get("path"))
+    if path in entries:
+        return clause.find(r"\b(?:empty|clean|clear|vacia\w*|limpia\w*)$", end=clause.after_verb) is not None
+    is_whole = path.rstrip("*").rstrip("/") + "/" in entries and not (step.args.keys() - {"path"})
+    return is_whole and clause.says("clean(?! out)|limpia|prune") and not clause.says("everything|all|todo")
+
+
+def _names_no_place(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
+    """What is sent to Maria, or moved to my desktop, does not go into a new folder of that name."""
+    place = operands.destination_of(clause, ())
+    if not place or place.is_folder or place.path in entries or not str(step.args["destination"]).endswith("/"):
+        return False
+    return clause.says("send") or clause.find(r"\b(?:my|our|mi)\b", place.start, place.end) is not None
+
+
+def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
+    path, content = str(step.args.get("path")), str(step.args.get("content"))
+    if not content and path in entries and clause.says("create|make|new|touch|crea"):
+        yield f"{path} exists already. To replace it, give its new text in quotes."
+    is_a_file = any(name.exact and name.files and name.text == content for name in clause.names)
+    if content and not clause.quotes and (is_a_file or texts.contents(clause, path) is None):
+        yield "What should be written? Put the text in quotes."

@@ -1,0 +1,297 @@
+"""The steps that a request leaves room for. A planner chooses among them, and fills in what code cannot tell."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from glob import escape
+from posixpath import basename, dirname, join, splitext
+
+from pydantic import JsonValue
+
+from irisgate.actions import wording
+from irisgate.actions.plan import Plan, Step
+from irisgate.actions.request import operands, texts
+from irisgate.actions.request.clauses import NAME, PRONOUN, Clause, clauses
+from irisgate.actions.request.listing import Listing, key_words
+
+_CONTENT = (
+    r"grep|mention\w*|contain\w*|(?:has|have|with) .* in(?:side)? (?:it|them)|says?|uses?|appears?|occur\w*|refer\w*"
+    r"|talks?|word|phrase|lines|write|wrote|search .* for|menciona\w*|contien\w+|aparec\w+|palabra|habla\w*"
+)
+_AT_THE_END = "end|bottom|last line|another line|new line|final"
+_WHOLE = (
+    r"(?:whole|entire|all the) (?:contents?|text|file)|contents? of|everything in|nothing else|el contenido|overwrite"
+)
+_LITERALLY = r"replace|swap|substitute|reempla\w+|sustitu\w+|line|linea|text|word"
+_FOLDER = "folders?|director(?:y|ies)|dir|subfolder|mkdir|carpeta"
+
+Choices = Sequence[JsonValue] | None
+
+
+@dataclass(frozen=True)
+class Option:
+    """An action with the values that each argument can have. None leaves a text open."""
+
+    action: str
+    arguments: dict[str, Choices]
+
+
+Slot = list[Option]
+
+
+@dataclass
+class _Earlier:
+    """What a later clause can refer to."""
+
+    files: list[str] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+
+
+def outline(request: str, listing: Listing) -> list[Slot]:
+    """One slot for each step. There are none if any clause is not understood."""
+    found, earlier, slots = clauses(request, listing.entries), _Earlier(), []
+    for place, clause in enumerate(found):
+        if not earlier.files:  # "Replace a with b, and c with d in notes.txt" names its file last.
+            ahead = [c for c in found[place + 1 :] if c.verb == clause.verb and c.start == c.after_verb]
+            earlier.files = [path for later in ahead for path in operands.one_file(later, listing.entries)][:1]
+        if not (own := _Reading(clause, listing, earlier).slots()) or not all(own):
+            return []
+        slots += own
+    return slots
+
+
+def is_outlined(plan: Plan, slots: Sequence[Slot]) -> bool:
+    """Whether each step acts where the outline says. A folder that a later step fills needs no step."""
+
+    def fits(step: Step, option: Option) -> bool:
+        places = [name for name in ("path", "source", "destination", "exclude") if name in step.args | option.arguments]
+        return step.action == option.action and all(step.args.get(n) in (option.arguments.get(n) or ()) for n in places)
+
+    waiting = list(plan.steps)
+    for slot in slots:
+        if waiting and any(fits(waiting[0], option) for option in slot):
+            waiting.pop(0)
+        elif slot[0].action != "make_dir":
+            return False
+    return not waiting
+
+
+@dataclass
+class _Reading:
+    clause: Clause
+    listing: Listing
+    earlier: _Earlier
+
+    def slots(self) -> list[Slot]:
+        clause, verb = self.clause, self.clause.verb
+        if verb == "other":
+            return []
+        if verb == "look":
+            return self._look()
+        if verb in {"move", "copy", "rename", "put", "delete"} and self._acts_on_entries():
+            return self._delete() if verb == "delete" else self._transfer()
+        is_folder = clause.says(_FOLDER) and not clause.says("file|archivo|text|saying|containing|write")
+        if verb == "write" and is_folder and (made := operands.new_folders(clause)):
+            self.earlier.folders += [f"{path}/" for path in made]
+            return [[Option("make_dir", {"path": [path]})] for path in made]
+        return [list(self._edits(path)) for path in self._edited()]
+
+    def _acts_on_entries(self) -> bool:
+        """It does unless the verb's object is a text: "remove milk from list.txt"."""
+        clause = self.clause
+        link = clause.find(r"\b(?:from|in|to|into|on|at|(?<!rid )of|off|de|del|en|a|al)\b", clause.after_verb)
+        if clause.verb in {"move", "copy"} or not link or not clause.after_verb:
+            return True
+        files = [
+            name for name in clause.names if name.files and name.start > link.start() and not clause.is_kept(name.start)
+        ]
+        holders = [name for name in files if clause.follows(name.start, "from|in|to|into|on|of|off|de|del|en|a|al")]
+        if clause.verb == "rename":
+            return not (self._all_of_a_kind() or any(clause.follows(n.start, "in|inside|en") for n in holders))
+        return not (holders or clause.says(rf"{_AT_THE_END}|(?:from|of) it"))
+
+    def _subjects(self, destination: operands.Destination | None = None) -> list[str]:
+        found = operands.subjects(self.clause, self.listing.entries, destination)
+        if found == [] and self.clause.find(PRONOUN):
+            found = self._referred() if not self.clause.says("them|both|those|these") else self.earlier.files
+            found = found if len(found) == 1 or self.clause.says("them|both|those|these") else []
+        return [self.earlier.moved.get(path, path) for path in found or ()]
+
+    def _referred(self) -> list[str]:
+        if self.clause.says("the copy|new one|new file|la copia"):
+            return self.earlier.copies or self.earlier.files
+        return self.earlier.files if self.clause.says("original") else self.earlier.copies + self.earlier.files
+
+    def _delete(self) -> list[Slot]:
+        clause, paths = self.clause, self._subjects()
+        names = [name for name in clause.names if clause.is_kept(name.start)]
+        spared = [
+            basename(path.rstrip("/")) for name in names for path in operands.fitting(clause, name) if name.entries
+        ]
+        kinds = [
+            f"*{kind}" for span, kind in operands.kinds_in(clause, self.listing.entries) if clause.is_kept(span[0])
+        ]
+        spared += kinds or [name.text for name in names if not name.entries]
+        empties = clause.find(r"\b(?:empty|vacia\w*|truncate)$", end=clause.after_verb)
+        if empties and paths and all(path in self.listing.entries for path in paths):
+            return [[Option("write_file", {"path": [path], "content": [""]})] for path in paths]
+        arguments: dict[str, Choices] = {}
+        if days := wording.age_in_days(clause.request[clause.start : clause.end]):
+            arguments["older_than_days"] = [days]
+        if clause.kept and any("*" in path for path in paths):
+            if not spared:
+                return []
+            arguments = {"exclude": [[*dict.fromkeys(spared)]], **arguments}
+        return [[Option("delete", {"path": [path]} | arguments)] for path in paths]
+
+    def _transfer(self) -> list[Slot]:
+        clause, earlier = self.clause, self.earlier
+        if not (place := operands.destination_of(clause, earlier.folders)):
+            return []
+        sources, slots, results = self._subjects(place), [], []
+        action, many = "copy" if clause.verb == "copy" else "move", len(sources) > 1 or "*" in "".join(sources)
+        if many and clause.verb == "rename":
+            return []
+        for source in sources:
+            target = self._target(source, place, many=many)
+            results.append(join(target, basename(source)).removeprefix("./") if target.endswith("/") else target)
+            slots.append([Option(action, {"source": [source], "destination": [target]})])
+        earlier.files, earlier.copies = (sources, results) if action == "copy" else (results, [])
+        earlier.moved |= dict(zip(sources, results, strict=True)) if action == "move" else {}
+        earlier.origins |= dict(zip(results, sources, strict=True))
+        earlier.folders += [place.path.rstrip("/") + "/"] * place.is_folder
+        return slots
+
+    def _target(self, source: str, place: operands.Destination, *, many: bool) -> str:
+        """A new name is in the folder of the old one. To move a.csv to "data" is to move it into a folder."""
+        clause, path = self.clause, place.path
+        renames = clause.verb == "rename" or (
+            clause.verb == "copy" and clause.find(r"(?:as|como)\b", place.start, place.start + 4)
+        )
+        if renames and not many:
+            extension = "" if "." in path or any(n.exact for n in clause.names) else splitext(source)[1]
+            return path if "/" in path.rstrip("/") else join(dirname(source), path.rstrip("/") + extension)
+        loses_extension = splitext(source)[1] and "." not in basename(path)
+        is_folder = many or place.is_folder or loses_extension or f"{path}/" in self.earlier.folders
+        return path.rstrip("/") + "/" if is_folder else path
+
+    def _edited(self) -> list[str]:
+        clause, entries = self.clause, self.listing.entries
+        made = operands.new_name(clause) if clause.verb == "write" else None
+        is_new = made and not made.is_folder and (clause.says("new|create|crea|called|named|as|como|touch"))
+        paths = [made.path] if made and is_new else operands.one_file(clause, entries)
+        if made and not made.is_folder and not any(path in entries for path in paths):
+            paths = [made.path]
+        if clause.verb in {"edit", "delete", "rename"} and (many := self._all_of_a_kind()):
+            paths = many
+        elif not any(name.files or name.exact for name in clause.names) and (referred := self._referred()):
+            paths = referred[:1]
+        elif len(paths) > 1 and not clause.find(rf"{NAME},? (?:and|y) (?:\w+ )?{NAME}"):
+            return []
+        paths = [self.earlier.moved.get(path, path) for path in paths]
+        self.earlier.files, self.earlier.copies = paths, []
+        return paths
+
+    def _all_of_a_kind(self) -> list[str]:
+        clause = self.clause
+        scope = clause.find(r"\b(?:in|from|across|en) (?:all|every|each|the \S+ files|todos|todas|cada)\b")
+        if scope is None:
+            return []
+        rest = clause.part(scope.start())
+        return [path for path in operands.subjects(rest, self.listing.entries) or () if "*" in path]
+
+    def _edits(self, path: str) -> Iterator[Option]:
+        clause, verb = self.clause, self.clause.verb
+        origin = self.earlier.origins.get(path, path)
+        exists, contents = origin in self.listing.entries, texts.contents(clause, path)
+        keys = self._keys(origin) if verb not in {"delete", "rename"} and not clause.says(_LITERALLY) else []
+        if clause.says(_WHOLE) and verb in {"edit", "write"}:
+            yield Option("write_file", {"path": [path], "content": contents})
+        elif keys and (verb == "edit" or texts.values(clause, keys)):
+            is_unclear = len(keys) > 1 and len({key.rpartition(".")[2] for key in keys}) == 1
+            if (values := texts.values(clause, keys)) and not is_unclear:
+                yield Option("set_key", {"path": [path], "key": keys, "value": values})
+        elif clause.says("set|key|clave") and splitext(path)[1] in {".json", ".yaml", ".yml", ".toml"}:
+            if values := texts.values(clause, ()):
+                yield Option("set_key", {"path": [path], "key": None, "value": values})
+        elif verb in {"edit", "delete", "rename"} or (verb == "write" and clause.says("instead of|where|in place of")):
+            yield from self._replacements(path, self.listing.phrases.get(origin))
+        elif verb == "add" or (exists and (verb == "put" or clause.says(_AT_THE_END))):
+            yield Option("append_file", {"path": [path], "content": contents})
+        elif verb in {"write", "put"}:
+            goes_on = clause.names and clause.find(r"\b(?!please\b)[^\W_]", clause.names[-1].end)
+            is_empty = clause.says("empty|blank|touch|vacio") or (clause.says("create|make|new|crea") and not goes_on)
+            yield Option(
+                "write_file", {"path": [path], "content": [""] if is_empty and not clause.quotes else contents}
+            )
+
+    def _keys(self, path: str) -> list[str]:
+        """Those whose last level the clause says, and of them the ones that it says most fully."""
+        text = self.clause.request[self.clause.start : self.clause.end]
+        said = key_words(re.sub(re.escape(basename(path)), "", text, count=1))
+        keys = [key for key in self.listing.keys.get(path, ()) if key_words(key.rpartition(".")[2]) <= said]
+        fit = {key: (len(key_words(key) & said), key_words(key) <= said) for key in keys}
+        return [key for key in keys if fit[key] == max(fit.values())]
+
+    def _replacements(self, path: str, held: Sequence[str] | None) -> Iterator[Option]:
+        clause = self.clause
+        for old in texts.olds(clause, path, held) or ():
+            if clause.verb != "delete":
+                if (news := texts.news(clause, path, old)) or clause.says("instead of|in place of|not|en vez de"):
+                    yield Option("replace_text", {"path": [path], "old": [old], "new": news})
+            elif (lines := [p for p in held or () if p.endswith(f"{old}\n")]) or not clause.says(
+                "lines?|rows?|lineas?"
+            ):
+                yield Option("replace_text", {"path": [path], "old": [min(lines, key=len, default=old)], "new": [""]})
+
+    def _look(self) -> list[Slot]:
+        clause, entries = self.clause, self.listing.entries
+        own = clause.request[clause.start : clause.end]
+        files = [name for name in clause.names if name.files or (name.exact and not name.folders)]
+        folders = [folder.rstrip("/") for name in clause.names for folder in name.folders]
+        kinds = [kind for _, kind in operands.kinds_in(clause, entries)]
+        pattern, _ = operands.name_pattern(clause)
+        limits = {"older_than_days": wording.age_in_days(own), "larger_than_bytes": wording.size_in_bytes(own)}
+        bounds: dict[str, Choices] = {name: [limit] for name, limit in limits.items() if limit is not None}
+        place = folders[-1:] or ["."]
+        asks_which = clause.says(
+            r"which|what files?|where|search|grep|find|look for|any\w*|que \w+s|cual\w*|donde|busca\w*"
+        )
+        quotes = [quote for quote in clause.quotes if all(quote != name.text or not name.exact for name in files)]
+        is_by_name = pattern or bounds or clause.says("named|called|llamad[oa]s?")
+        if not is_by_name and (quotes or (clause.says(_CONTENT) and (asks_which or not files))):
+            within = [path for n in files if clause.follows(n.start, "in|search|en|does") for path in n.files]
+            return [[Option("search", {"path": within or place, "text": quotes or None})]]
+        exact = [name for name in files if name.exact and not name.text.startswith((".", "*"))]
+        if (
+            is_by_name
+            or (kinds and not exact and not (folders and not clause.says("files?|archivos")))
+            or (exact and asks_which)
+        ):
+            globs = [name.text for name in files if "*" in name.text or name in exact]
+            name = (
+                [basename(glob) for glob in globs]
+                or [f"{pattern or '*'}{kind}" for kind in kinds]
+                or ([pattern] if pattern else None)
+            )
+            self.earlier.files = [join(escape(place[0]), "**", glob) for glob in name or ()]
+            return [[Option("find_files", {"path": place} | ({} if bounds and not name else {"name": name}) | bounds)]]
+        paths = operands.one_file(clause, entries) if files or not folders else []
+        if not files and clause.find(PRONOUN) and self._referred():
+            paths = self._referred()[:1]
+        searches = [
+            Option("search", {"path": place, "text": None}),
+            Option("find_files", {"path": place, "name": None}),
+        ]
+        if paths:
+            self.earlier.files = paths
+            reads = [[Option("read_file", {"path": [path]})] for path in paths]
+            return [reads[0] + searches] if asks_which else reads
+        return (
+            [[Option("list_dir", {"path": place}), *(searches if asks_which else ())]]
+            if folders or asks_which or clause.says("files|folder|directory|here|ls|list|archivos|carpeta")
+            else []
+        )

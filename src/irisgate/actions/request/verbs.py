@@ -1,0 +1,81 @@
+"""The verbs of a request, by what they ask for. Patterns are matched against folded text."""
+
+import re
+from typing import Literal
+
+Verb = Literal["other", "look", "copy", "rename", "move", "put", "delete", "add", "write", "edit"]
+
+# The first that fits counts. `other` is what no tool can do.
+_ORDERS: dict[Verb, str] = {
+    "other": (
+        "e-?mail|mail|upload|download|post|publish|deploy|push|commit|sync|share|fax|pay|install|run|execute|compile"
+        "|build|(?:un)?zip|compress|extract|convert|resize|crop|encrypt|translate|summari[sz]e|proofread|rewrite|sort"
+        "|merge|combine|split|tidy|organi[sz]e|refactor|restore|undo|chmod|schedule"
+        r"|envi\w+|mand\w+|sube|descarg\w+|imprim\w+|comprim\w+|conviert\w+|traduc\w+|ordena\w*|organiza\w*"
+    ),
+    "look": (
+        "show|open|cat|read|print|display|view|see|(?:pull|bring) up|list|ls|find|search|grep|look|locate|tell|remind"
+        "|check|peek|(?:give|get) me|what'?s?|which|where'?s?|who|how many|(?:are|is) there|do(?:es)? (?!not)|did|any"
+        r"|muestr\w+|mostrar\w*|ensen\w+|lee(?:me|r)?|abr(?:e|ir)\w*|busca\w*|lista\w*|encuentra\w*|dime|ver|hay"
+        "|(?:en )?(?:que|cual(?:es)?)|donde"
+    ),
+    "copy": (
+        r"copy|cp|duplicate|clone|back(?: up|(?= (?:\S+ ){1,3}up\b))|backup"
+        r"|(?:make|create|save|put|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)"
+        r"|copi\w+|duplica\w*|respalda\w*|(?:haz|hacer|crea|guarda)\w* una copia"
+    ),
+    "rename": r"rename|call(?= it)|name(?= it)|change the (?:file ?)?name of|renombr\w+|cambi\w+ (?:el|de) nombre",
+    "move": r"move|mv|relocate|shift|transfer|archive|send|drag|mueve\w*|mover\w*|traslad\w+|pasa\w*|lleva\w*",
+    "put": r"put|place|stick|pop|tuck|file(?= \0)|pon\w*|mete\w*|coloca\w*",
+    "delete": (
+        "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|drop|empty|truncate|get rid"
+        r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|cut|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
+        r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
+    ),
+    "add": r"add|append|tack|insert|jot|note(?= down)|anad\w+|agreg\w+|apunta\w*|anota\w*",
+    "write": (
+        r"create|make|write|save|touch|overwrite|mkdir|start|new|set up|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
+    ),
+    "edit": (
+        "replace|change|swap|substitute|fix|correct|update|edit|set|bump|turn|enable|disable|switch|flip|raise|lower"
+        r"|increase|decrease|reduce|use|reempla\w+|cambi\w+|sustitu\w+|corrig\w+|actualiz\w+|(?:des)?activ\w+"
+    ),
+}
+_WISHES: dict[Verb, str] = {
+    "rename": "be (?:called|named)|renam(?:ed|ing)|se llame",
+    "copy": "cop(?:y|ied|ying)|backup|backed up|duplicat(?:e|ed|ing)|copia",
+    "move": "belongs? (?:in|under)|(?:go|goes|live|should be) (?:in|into|to|under)(?! the (?:trash|bin))|mov(?:ed|ing)",
+    "delete": r"(?:can|must|should|needs? to|ha(?:s|ve) to) (?:\w+ )?go|(?:delet|remov|eras)(?:ed|ing)|gone|sobran?",
+    "add": r"(?:one more|another|new|extra) (?:line|row|entry)|at the (?:end|bottom)|(?:add|append)(?:ed|ing)",
+    "edit": (
+        r"(?:should|must|needs? to|ought to) (?:\w+ )?(?:be|say|read)|instead of|in place of|(?:chang|replac)(?:ed|ing)"
+        r"|deberia (?:ser|decir)"
+    ),
+    "write": "(?:need|want|like) an? (?:new |empty )*(?:file|folder|directory)|creating",
+    "look": r"see|contents|showing|finding|looking for|say|\?",
+}
+_OPENING = re.compile(
+    r"(?:[\s¿¡]|\b(?:please|pls|kindly|just|now|also|first|next|finally|lastly|ok|okay|hey|hi|so|but|quickly|go ahead"
+    r"|(?:can|could|would|will) (?:you|u|we|i)(?: mind)?|i(?: want| need|'d like| would like)(?: you)? to|let'?s|let me"
+    r"|(?:in|inside|under|from|en) (?!que |cual)(?:\S+ ){0,2}?(?:\0+|one|copy|file|it)"
+    r"|por favor|puedes|podrias|me|quiero|necesito|primero|tambien|ahora)(?!\w))*"
+)
+
+
+def order(text: str) -> tuple[Verb, int] | None:
+    """The verb that a text opens with, and where it ends."""
+    opening = _OPENING.match(text)
+    start = opening.end() if opening else 0
+    for verb, pattern in _ORDERS.items():
+        if match := re.compile(rf"(?:{pattern})(?![\w'])|(?:{pattern})(?<= )").match(text, start):
+            return verb, match.end()
+    return None
+
+
+def wish(text: str) -> Verb | None:
+    """What a text asks for without giving an order, as in "these can go"."""
+    if re.search(r"\b(?:not|never|no|don't)\b", text.partition(",")[0]):
+        return None
+    return next(
+        (verb for verb, pattern in _WISHES.items() if re.search(rf"(?:\b|(?=\?))(?:{pattern})(?!\w)", text)), None
+    )
