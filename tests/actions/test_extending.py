@@ -1,4 +1,4 @@
-"""References between steps, the `ask` tool, added tools, and policy by workspace and by channel."""
+"""References between steps, `ask` and `summarize`, added tools, and policy by workspace and by channel."""
 
 import pytest
 from support import LEASE, carried_out, claims, fill, plan, texts, write_home
@@ -46,6 +46,22 @@ def test_only_a_released_answer_reaches_a_later_step(make_iris, workspace, state
     steps = ("ask", {"question": "Who pays?", "path": "lease.txt"}), ("write_file", {"path": "x", "content": FOUND})
     run = iris.propose(plan=plan(*steps), workspace=fill(workspace, {"lease.txt": LEASE}))
     assert (run.status, run.preview is None or statement in run.preview.changes[0].diff) == (status, True)
+
+
+REPORT = (
+    "# Bridge\n\nThe north bridge carries the coast road. Inspectors found cracks in two piers of the north bridge. "
+    "Lunch was served at noon on the terrace. The damaged piers of the bridge will be repaired in May.\n"
+)
+
+
+def test_a_summary_holds_the_central_sentences_that_the_gate_supports(make_iris, workspace):
+    iris = make_iris([], [{"claim": "repaired in May", "contradicted": 0.95}])
+    fill(workspace, {"docs/report.md": REPORT, "docs/.private": "The bridge is to be sold."})
+    (output,) = iris.propose(plan=plan(("summarize", {"path": "docs"})), workspace=workspace).outputs
+    assert "cracks" in output.text and "May" not in output.text
+    assert "in doubt: 1" in output.note and "Not read: docs/.private" in output.note
+    (output,) = iris.propose(plan=plan(("summarize", {"path": "docs", "sentences": 1})), workspace=workspace).outputs
+    assert output.text == "Inspectors found cracks in two piers of the north bridge."
 
 
 @tool("read")

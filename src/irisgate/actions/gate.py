@@ -1,13 +1,14 @@
 """One request on its way through the action gate."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from irisgate.actions.decide import Rights
 from irisgate.actions.plan import Plan
+from irisgate.actions.request.listing import Offer
 from irisgate.actions.result import ActionRun, Status
 from irisgate.actions.stage import DryRun
 from irisgate.actions.tools.tool import Toolbox
@@ -16,16 +17,27 @@ from irisgate.config import ActionPolicy
 from irisgate.workers.coordinator import Coordinator
 
 
+class Tools(Protocol):
+    def given(self, plan: Plan) -> Toolbox:
+        """The built-in tools, and any other that a plan from outside names."""
+
+    def planned(self, plan: Plan) -> Toolbox:
+        """Those of them that a model's plan may use."""
+
+    def offers(self, request: str) -> Iterable[Offer]:
+        """The added tools that a request may be meant for."""
+
+
 @dataclass
 class Gate:
-    """`folder` is where its dry run is kept. `tools` gives the built-in tools, and any other that a plan names."""
+    """`folder` is where its dry run is kept."""
 
     workspace: Workspace
     folder: Path
     work: Coordinator
     policy: ActionPolicy
     channel: str
-    tools: Callable[[Plan], Toolbox]
+    tools: Tools
     attempts: tuple[str, ...] = ()
     request: str | None = None
     flags: tuple[str, ...] = ()

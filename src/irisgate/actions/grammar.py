@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from irisgate.actions import wording
 from irisgate.actions.request.listing import Listing
 from irisgate.actions.request.outline import Option, outline
-from irisgate.actions.tools import TOOLS
+from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.workers.schemas import Schema, array, record, text
 
 MAX_STEPS = 8
@@ -14,11 +14,13 @@ _MAY_BE_NEW = {"write_file", "append_file", "make_dir"}
 
 
 def reply_schema(request: str, listing: Listing) -> Schema:
-    """Where code understands each clause, a plan has exactly those steps. The reply can always be a question."""
+    """Where code understands each clause, a plan has exactly those steps. A change can always be declined."""
     slots = outline(request, listing)
     steps = [{"anyOf": [_step(option) for option in slot]} for slot in slots]
     outlined = {"type": "array", "prefixItems": steps, "minItems": len(steps), "maxItems": len(steps)}
     plan = outlined if 0 < len(steps) <= MAX_STEPS else _any_steps(request, listing.entries)
+    if plan is outlined and all(len(slot) == 1 and TRAITS[slot[0].action].category == "read" for slot in slots):
+        return record(steps=plan)
     return {"anyOf": [record(steps=plan), record(cannot_plan=text(200))]}
 
 

@@ -97,6 +97,7 @@ def _literals(request: str, step: Step, listing: Listing) -> Iterator[str]:
         else:
             lines = [" ".join(line.split()) for line in ("null" if value is None else str(value)).splitlines()]
             given = all(re.search(rf"(?<!\w){re.escape(line)}(?!\w)", request) for line in lines if line)
+            given = given or (name == "text" and str(value).casefold() in text)
             given = given or (name == "old" and any(value in held for held in listing.phrases.values()))
         if not given:
             yield f"The request does not give the {name} to use. What should it be? Put it in quotes."

@@ -5,10 +5,11 @@ guard -> slot 1 -> facts -> slot 2 and comparator -> interpretation -> decision 
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
+from functools import cache, partial
 
 from pydantic import JsonValue, ValidationError
 
-from irisgate.actions import ground, guard
+from irisgate.actions import guard
 from irisgate.actions.changeset import ChangeSet, digest
 from irisgate.actions.compare import mismatch
 from irisgate.actions.decide import Decision, Findings, decide, denial, tighten
@@ -16,12 +17,14 @@ from irisgate.actions.facts import Facts, facts_of
 from irisgate.actions.gate import Gate
 from irisgate.actions.interpret import interpret
 from irisgate.actions.plan import Plan, Refusal, Resolution, Resolved, Step, Traits
+from irisgate.actions.planners import Planner, first_reading
 from irisgate.actions.request.listing import Listing, listing
 from irisgate.actions.resolve import bad_arguments, resolve, with_aliases
 from irisgate.actions.result import ActionRun, Preview
 from irisgate.actions.stage import DryRun, Outputs, dry_run, outputs_in
-from irisgate.actions.tools import TOOLS, TRAITS
-from irisgate.actions.translate import CannotPlan, translate
+from irisgate.actions.tools import TRAITS
+from irisgate.actions.tools.tool import Toolbox
+from irisgate.actions.translate import CannotPlan
 from irisgate.frozen import Frozen, first_problem
 from irisgate.ledger.tape import clock
 from irisgate.workers.worker import Failure
@@ -61,37 +64,43 @@ def from_words(gate: Gate, request: str, *, valid_encoding: bool) -> ActionRun:
         why = _REJECTED.get(rejected[0], "It tries to instruct the gate. If that is text to write, put it in quotes.")
         return gate.end("denied", f"The request was refused. {why}", decision=denial(*rejected))
     with work.stage("plan"):
-        entries = tape.value("listing", Listing, lambda: listing(request, gate.workspace))
-        plan = translate(1, request, entries, work)
+        seen = tape.value("listing", Listing, lambda: listing(request, gate.workspace, gate.tools.offers(request)))
+        planner, plan = first_reading(request, seen, work)
     if isinstance(plan, Failure):
         return gate.end("failed", f"The planner gave no plan ({plan}). Try again in other words.")
     if isinstance(plan, CannotPlan):
         return gate.end("cannot_plan", plan.question)
-    resolution, facts = _pass_1(gate, plan, TRAITS, lambda: resolve(plan, gate.workspace, TOOLS))
+    tools = cache(partial(gate.tools.planned, plan))
+    traits = TRAITS | {offer.name: offer.traits for offer in planner.offers}
+    if planner.offers and (problem := _fit(gate, plan, tools).problem):
+        return gate.end("cannot_plan", f"The request does not fit the tool: {problem}. Give the values anew.", plan)
+    resolution, facts = _pass_1(gate, plan, traits, lambda: resolve(plan, gate.workspace, tools()))
     if not (resolution.refusals or facts.unknown_actions):
-        if question := ground.objection(request, plan, resolution, entries):
+        if question := planner.objection(plan, resolution):
             return gate.end("cannot_plan", question, plan)
-        if facts.state_change and (stopped := _second_opinion(gate, request, entries, plan, resolution)):
+        if facts.state_change and (stopped := _second_opinion(gate, planner, plan, resolution)):
             return stopped
-    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, TOOLS))
+    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, tools()))
 
 
-def from_plan(gate: Gate, given: JsonValue) -> ActionRun:
-    """A plan from outside has no slots, and passes every other gate."""
+def from_plan(gate: Gate, given: JsonValue, *, picked: bool) -> ActionRun:
+    """A plan from outside has no slots, and passes every other gate. One that was `picked` is still a model's."""
     try:
         plan = with_aliases(Plan.model_validate(given), gate.policy.aliases)
     except ValidationError as error:
         return gate.end("denied", f"The plan is not valid: {first_problem(error)}.", decision=denial("invalid_plan"))
-
-    def fitted() -> _Fit:
-        tools = gate.tools(plan)
-        return _Fit(traits={name: tool.traits for name, tool in tools.items()}, problem=bad_arguments(plan, tools))
-
-    fit = gate.work.tape.value("tools", _Fit, fitted, shared=True)
-    if fit.problem:
+    tools = cache(partial(gate.tools.planned if picked else gate.tools.given, plan))
+    if (fit := _fit(gate, plan, tools)).problem:
         return gate.end("denied", f"The plan is not valid: {fit.problem}.", plan, decision=denial("invalid_plan"))
-    resolution, facts = _pass_1(gate, plan, fit.traits, lambda: resolve(plan, gate.workspace, gate.tools(plan)))
-    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, gate.tools(plan)))
+    resolution, facts = _pass_1(gate, plan, fit.traits, lambda: resolve(plan, gate.workspace, tools()))
+    return _decide(gate, plan, resolution, facts, lambda: dry_run(plan, gate.workspace, gate.folder, tools()))
+
+
+def _fit(gate: Gate, plan: Plan, tools: Callable[[], Toolbox]) -> _Fit:
+    def fitted() -> _Fit:
+        return _Fit(traits={name: tool.traits for name, tool in tools().items()}, problem=bad_arguments(plan, tools()))
+
+    return gate.work.tape.value("tools", _Fit, fitted, shared=True)
 
 
 def taking_back(gate: Gate, run_id: str, inverse: Callable[[str], DryRun]) -> ActionRun:
@@ -113,16 +122,18 @@ def _pass_1(
     return resolution, facts
 
 
-def _second_opinion(gate: Gate, request: str, entries: Listing, plan: Plan, resolution: Resolution) -> ActionRun | None:
+def _second_opinion(gate: Gate, planner: Planner, plan: Plan, resolution: Resolution) -> ActionRun | None:
     with gate.work.stage("compare"):
-        second = translate(2, request, entries, gate.work)
+        second = planner.read(2)
         if isinstance(second, Failure):
             return gate.end("failed", f"The second planner gave no plan ({second}), so the first is unchecked.", plan)
         if isinstance(second, CannotPlan):
             return gate.end(
                 "conflict", f"One reading of the request gave a plan, the other a question: {second.question}", plan
             )
-        targets = gate.work.tape.value("targets.slot_2", Resolution, lambda: resolve(second, gate.workspace, TOOLS))
+        targets = gate.work.tape.value(
+            "targets.slot_2", Resolution, lambda: resolve(second, gate.workspace, gate.tools.planned(second))
+        )
         if differing := mismatch(plan, resolution, second, targets):
             message = f"Two readings of the request differ in their {differing}. Say it again more exactly."
             return gate.end("conflict", message, plan, second_plan=second)

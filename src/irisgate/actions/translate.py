@@ -15,7 +15,7 @@ from irisgate.actions.resolve import bad_arguments
 from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.actions.wording import quoted, says
 from irisgate.workers.coordinator import Coordinator
-from irisgate.workers.registry import PLANNER, PlannedStep, PlannerInput, PlannerOutput
+from irisgate.workers.registry import PLANNER, In, PlannedStep, PlannerInput, PlannerOutput, Role
 from irisgate.workers.worker import Failure, Task
 
 _RETRIES = 2
@@ -28,19 +28,24 @@ class CannotPlan:
 
 
 def translate(slot: int, request: str, listing: Listing, work: Coordinator) -> Plan | CannotPlan | Failure:
-    """A request has two retries in all. If there is a slot 3, it gets the last one that is left."""
-    roles = work.config.roles
-    model = roles.slot_1 if slot == 1 else roles.slot_2
-    retries = _RETRIES - (work.calls - (slot - 1))
     given = PlannerInput(listing=", ".join(listing.entries) or "(none)", request=request)
-    task = Task(f"slot_{slot}", model, given, _check, reply_schema(request, listing), prompt=slot - 1)
-    relief = roles.slot_3 if retries else None
-    (output,) = work.spawn(PLANNER, [task], 1 + retries - bool(relief))
-    if relief and isinstance(output, Failure):
-        (output,) = work.spawn(PLANNER, [replace(task, name="slot_3", model=relief)], 1)
+    output = consult(PLANNER, slot, Task("", "", given, _check, reply_schema(request, listing)), work)
     if isinstance(output, Failure):
         return output
     return _plan(output.steps, request) if output.steps else CannotPlan(output.cannot_plan)
+
+
+def consult(
+    role: Role[In, PlannerOutput], slot: int, task: Task[In, PlannerOutput], work: Coordinator
+) -> PlannerOutput | Failure:
+    """Give a task to a slot. A request has two retries in all, and a slot 3 gets the last one that is left."""
+    roles, retries = work.config.roles, max(0, _RETRIES - work.failures)
+    task = replace(task, name=f"slot_{slot}", model=roles.slot_1 if slot == 1 else roles.slot_2, prompt=slot - 1)
+    relief = roles.slot_3 if retries else None
+    (output,) = work.spawn(role, [task], 1 + retries - bool(relief))
+    if relief and isinstance(output, Failure):
+        (output,) = work.spawn(role, [replace(task, name="slot_3", model=relief)], 1)
+    return output
 
 
 def _plan(planned: Sequence[PlannedStep], request: str) -> Plan:

@@ -34,7 +34,7 @@ _OTHER_VERBS = "write|create|make|add|append|show|list|find|search|read|escribe|
 _NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
 _KEEP = re.compile(
     r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep|keeping|leave|leaving"
-    r"|apart from|other than|not|don['’]t (?:touch|delete|move)"
+    r"|apart from|other than|not(?! need| want)|don['’]t (?:touch|delete|move)"
     rf"|excepto|salvo|menos|conserva|deja) (\S.*?)(?=;|\. |\b(?:then|luego|move|copy|mueve|{_VERBS['delete']})\b|$)"
 )
 AGE = re.compile(

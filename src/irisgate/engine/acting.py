@@ -13,12 +13,11 @@ from irisgate.actions.gate import Gate
 from irisgate.actions.local_policy import LocalPolicy
 from irisgate.actions.result import ActionRun
 from irisgate.actions.stage import DryRun
-from irisgate.actions.tools import TOOLS
 from irisgate.actions.workspace import Workspace
 from irisgate.engine import killing, proposals
 from irisgate.engine.approving import recover, status
 from irisgate.engine.core import Caller, Engine, Verb
-from irisgate.engine.tools import tools_for
+from irisgate.engine.tools import RunTools
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, omitted, printable
 from irisgate.ledger.run import RunState
@@ -146,14 +145,14 @@ def _propose(engine: Engine, request: _Request, work: Coordinator, caller: Calle
     local = work.tape.value("local_policy", LocalPolicy, lambda: local_policy.read(root, engine.own_paths), shared=True)
     policy = local.over(work.config.actions)
     workspace = Workspace(root, engine.own_paths, policy.denied_paths)
-    tools = partial(tools_for, engine, policy, replace(caller or Caller("system"), cancel=work.cancel))
+    tools = RunTools(engine, policy, replace(caller or Caller("system"), cancel=work.cancel))
     folder = proposals.staged_in(engine, work.tape.run_id)
-    gate = Gate(workspace, folder, work, policy, request.channel, (lambda _: TOOLS) if request.picked else tools)
+    gate = Gate(workspace, folder, work, policy, request.channel, tools)
     gate.attempts, gate.request = request.attempts, request.command or request.words
     if request.undoes:
         return pipeline.taking_back(gate, request.undoes, _inverse(engine, request.undoes, gate))
     if request.words is None or request.picked:
-        return pipeline.from_plan(gate, json.loads(request.plan))
+        return pipeline.from_plan(gate, json.loads(request.plan), picked=request.picked)
     return pipeline.from_words(gate, request.words, valid_encoding=request.valid_encoding)
 
 

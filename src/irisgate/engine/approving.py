@@ -13,7 +13,7 @@ from irisgate.actions.workspace import StepFailed, Workspace
 from irisgate.engine import proposals
 from irisgate.engine.core import Caller, Engine, Verb
 from irisgate.engine.proposals import proposed
-from irisgate.engine.tools import tools_for
+from irisgate.engine.tools import RunTools
 from irisgate.errors import IrisError, UsageError
 from irisgate.frozen import Frozen
 from irisgate.ledger.run import RunState
@@ -89,7 +89,7 @@ def _require_possible(engine: Engine, proposal: approval.Proposal, caller: Calle
     for step in proposal.unstaged:
         if step.action == "run" and not policy.sandbox.on_host:
             raise UsageError("The policy now allows no command outside the sandbox. Reject the run.")
-        if plan and step.action not in tools_for(engine, policy, caller, plan):
+        if plan and step.action not in RunTools(engine, policy, caller).given(plan):
             raise UsageError(f"The tool {step.action} is not installed here. Approve from the program that has it.")
 
 
@@ -131,7 +131,7 @@ def _approve(engine: Engine, request: _Verdict, work: Coordinator) -> ActionRun:
     with work.stage("commit"):
         caller = Caller("system", cancel=work.cancel)
         return approval.approve(
-            proposal, request.digest or "", commit, lambda: tools_for(engine, policy, caller, plan), work.tape
+            proposal, request.digest or "", commit, lambda: RunTools(engine, policy, caller).given(plan), work.tape
         )
 
 

@@ -43,6 +43,7 @@ class Coordinator:
         self.models: dict[str, ModelInfo] = {}
         self.calls = 0
         self.tokens = 0
+        self.failures = 0
         self._pool = pool
         self._bus = bus
         self.cancel = cancel
@@ -112,6 +113,7 @@ class Coordinator:
             self.models[worker.task.name] = answer.model
             self._emit("step_completed", [worker])
             if failure := worker.take(reply):
+                self.failures += 1
                 self.tape.note(f"failure.{key}", failure)
                 self._emit("failure", [worker], failure.kind)
             else:

@@ -65,6 +65,11 @@ class PlannerInput(Frozen):
     request: str
 
 
+class ChooserInput(Frozen):
+    tools: str
+    request: str
+
+
 class PlannedStep(Frozen):
     action: str
     args: dict[str, JsonValue]
@@ -141,7 +146,7 @@ SECOND_OPINION = Role("second_opinion", (*_JUDGING, "challenge"), (), JudgeInput
 ADVERSARY = Role("adversary", ("challenge",), (), JudgeInput, JudgeOutput, Limits(), "judge")
 READER = Role("reader", ("produce",), (), JudgeInput, JudgeOutput, Limits(), "reader")
 RANKER = Role("ranker", ("produce",), (), JudgeInput, JudgeOutput, Limits(), "ranker")
-RETRIEVER = Role("retriever", ("produce", "verify"), (), SearchInput, SearchOutput, Limits(), "embedder")
+RETRIEVER = Role("retriever", ("produce", "verify", "plan"), (), SearchInput, SearchOutput, Limits(), "embedder")
 CRITIC = Role(
     "critic", ("challenge",), ("deliberation/prompts/critic.toml",), CriticInput, CriticOutput, Limits(tokens=120)
 )
@@ -160,4 +165,12 @@ PLANNER = Role(
     PlannerInput,
     PlannerOutput,
     Limits(tokens=1500),
+)
+CHOOSER = Role(
+    "chooser",
+    PLANNER.stages,
+    ("actions/prompts/tool_1.toml", "actions/prompts/tool_2.toml"),
+    ChooserInput,
+    PlannerOutput,
+    PLANNER.limits,
 )

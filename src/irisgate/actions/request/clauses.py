@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from irisgate.actions.guard import QUOTED
 from irisgate.actions.request.names import Name, fold, names_in
-from irisgate.actions.request.verbs import Verb, order, wish
+from irisgate.actions.request.verbs import UNWANTED, Verb, order, wish
 
 NAME, TEXT = "\0", "\1"
 QUOTES = "'\"“”‘’`«»"
@@ -15,7 +16,7 @@ PRONOUN = (
 )
 
 _BREAK = re.compile(
-    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|y|luego|despues)\b|\bbut\b)[\s,]*"
+    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|so|y|luego|despues)\b|\b(?:but|pero)\b)[\s,]*"
 )
 _KEEP = re.compile(
     r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep(?:ing)?|leav(?:e|ing)|apart from"
@@ -72,15 +73,24 @@ def clauses(request: str, entries: Sequence[str]) -> list[Clause]:
     words = _blanked(plain, [(TEXT, *quote.span()) for quote in QUOTED.finditer(request)])
     words = _blanked(words, [(NAME, name.start, name.end) for name in names])
     found = list(_orders(request, words))
-    if not found and (verb := wish(words)):
+    if not found and (unwanted := UNWANTED.search(words)):
+        found = [Clause(request, words, "delete", 0, unwanted.end(), len(words), 0, ())]
+    elif not found and (verb := wish(words)):
         found = [Clause(request, words, verb, 0, 0, len(words), 0, ())]
     elif found and (verb := _wish_before(found[0])):
         found.insert(0, Clause(request, words, verb, 0, 0, found[0].start, 0, ()))
     starts = [0, *(clause.start for clause in found[1:]), len(words)]
-    return [
-        _completed(replace(clause, start=start, end=end), names)
-        for clause, start, end in zip(found, starts, starts[1:], strict=False)
-    ]
+    spans = zip(found, starts, starts[1:], strict=False)
+    return _in_order([_completed(replace(clause, start=start, end=end), names) for clause, start, end in spans])
+
+
+def _in_order(found: list[Clause]) -> list[Clause]:
+    """In "before you delete a, copy it" and in "delete a, but first copy it", the copy comes first."""
+    for place, (one, other) in enumerate(pairwise(found)):
+        comes_first = other.find(r"\b(?:but first|before that|pero (?:antes|primero))\b", one.stop, other.after_verb)
+        if comes_first or one.find(r"\bbefore you\b", end=one.after_verb):
+            return [*found[:place], other, one, *found[place + 2 :]]
+    return found
 
 
 def _is_verb(plain: str, name: Name) -> bool:

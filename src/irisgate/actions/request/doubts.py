@@ -1,15 +1,26 @@
 """Words which show that a request means something other than what a tool would do with it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from irisgate.actions.plan import Step
 from irisgate.actions.request import operands, texts
 from irisgate.actions.request.clauses import NAME, Clause
+from irisgate.actions.request.names import fold
 
 _TRANSFERS = {"move", "copy"}
 _EDITS = {"write_file", "append_file", "replace_text", "set_key"}
 _CHANGES = {"delete", "make_dir", *_TRANSFERS, *_EDITS}
+_LABEL = re.compile(
+    r"the|all|every|any|each|of|(?:line|word|text|item|entr|tag|mention|occurrence)\w*|that|says?|saying|with|out|off"
+    r"|el|la|las|los|linea|palabra|texto"
+)
 _SIGNS = (
+    (
+        _CHANGES,
+        r"(?:before|after) (?:delet|remov|mov|copy|renam|chang|back)\w*ing|(?:antes|despues) de \w+r\w*",
+        "In which order should that be done? Give the steps one after the other.",
+    ),
     (
         _CHANGES,
         r"(?:(?<!see )if|when|si)(?! (?:you|possible|(?:it|they) (?:exists?|do(?:es)?n.t exist)|needed|puedes|existe))"
@@ -56,12 +67,21 @@ def doubts(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
         yield "Which files exactly should go? Give their names."
     if step.action in _TRANSFERS and _names_no_place(clause, step, entries):
         yield f"There is no folder {step.args['destination']} here. To make one, say 'into a folder called ...'."
+    if clause.verb == "delete" and step.action == "replace_text" and _describes(clause, str(step.args.get("old"))):
+        yield "Which text exactly should go? Put it in quotes."
     if step.action in {"write_file", "append_file"}:
         yield from _about_content(clause, step, entries)
 
 
 def _is_marked(clause: Clause, step: Step) -> bool:
     return step.action == "replace_text" or clause.find(rf":\s|\b(?:{texts.MARKER})\b") is not None
+
+
+def _describes(clause: Clause, old: str) -> bool:
+    """ "The comments about dates" describes a text, and does not give it."""
+    link = clause.find(r"\s(?:from|in|out|off|de|del|en)\s|$", clause.after_verb)
+    said = set(re.findall(r"[^\W_]+", clause.words[clause.after_verb : link.start() if link else clause.end]))
+    return not clause.quotes and any(not _LABEL.fullmatch(word) and word not in fold(old) for word in said)
 
 
 def _only_tidies(clause: Clause, step: Step, entries: Sequence[str]) -> bool:

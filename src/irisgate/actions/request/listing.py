@@ -3,20 +3,22 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from posixpath import dirname, splitext
+from typing import Any
 
 from pydantic import Field
 
 from irisgate.actions.decide import is_secret
 from irisgate.actions.guard import QUOTED
+from irisgate.actions.plan import Traits
 from irisgate.actions.request.names import fold, words_of
 from irisgate.actions.wording import names_kind, refers_to
 from irisgate.actions.workspace import Workspace
 from irisgate.documents.document import Unreadable
 from irisgate.documents.text import decode, unix_lines
-from irisgate.frozen import Frozen
+from irisgate.frozen import Frozen, omitted
 
 _SCANNED = 5000
 _SHOWN = 24
@@ -27,6 +29,14 @@ _BULLET = re.compile(r"\s*(?:[-*•] (?:\[.\] )?|\d+\. )?")
 _BULKY = {"node_modules", "__pycache__", "venv", "target", "site-packages"}
 
 
+class Offer(Frozen):
+    """A tool that a user added, with the JSON schema of its arguments."""
+
+    name: str
+    traits: Traits
+    arguments: dict[str, Any]
+
+
 class Listing(Frozen):
     """Entries of the workspace, where folders end in `/`.
 
@@ -35,11 +45,12 @@ class Listing(Frozen):
     """
 
     entries: tuple[str, ...]
+    tools: tuple[Offer, ...] = omitted(())
     keys: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     phrases: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
-def listing(request: str, workspace: Workspace) -> Listing:
+def listing(request: str, workspace: Workspace, tools: Iterable[Offer] = ()) -> Listing:
     """The entries that the request names, one of each kind that it names in each folder, then the shallowest others."""
     found, said = _scan(workspace), set(re.findall(r"[^\W_]+", fold(request)))
     near = [path for path in found if any(len(word) > 3 for word in words_of(path) & said)]
@@ -51,6 +62,7 @@ def listing(request: str, workspace: Workspace) -> Listing:
     texts = dict(_texts([path for path in chosen if not path.endswith("/")][:_OPENED], workspace))
     return Listing(
         entries=tuple(sorted(chosen + others[: max(0, _SHOWN - len(chosen))])),
+        tools=tuple(tools),
         keys={path: tuple(keys) for path, text in texts.items() if (keys := _keys(path, text, said))},
         phrases={path: tuple(_phrases(request, text)) for path, text in texts.items()},
     )

@@ -27,7 +27,7 @@ _NEUTRAL = re.compile(
     rf"{_EVERYTHING}|{_INSIDE}|{_DEEP}|the|my|our|a|an|any|both|other|rest|else|those|these|them|it|its|that|which|whose"
     r"|are|is|there|here|and|with|up|away|over|off|to|s|file|folders?|director(?:y|ies)|dir|whole|entire(?:ly)?|names?"
     r"|extension|ones|two|three|including|please|pls|thanks|for|me|too|also|now|completely|r|f|rf|top|level|root|this"
-    r"|today|trash|can|should|go|i|have|el|la|los|las|mis|lo|que|hay|carpeta|archivo|ficheros|dentro|por|favor|y|con"
+    r"|today|trash|they|any(?:more)?|more|longer|can|should|go|i|have|el|la|los|las|mis|lo|que|hay|carpeta|archivo|ficheros|dentro|por|favor|y|con"
 )
 _HERE = r"(?:the |this )?(?:top[ -]level|top|root|main|current|parent) ?(?:folder|directory|level)?|here|la raiz|aqui"
 _NAMING = (
@@ -81,8 +81,11 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     folders = [path for path in paths if path.endswith("/")]
     singles = [path for path in paths if not path.endswith("/")]
     leftover = _leftover(clause, [said, *general, *(span for span, _ in kinds)], destination)
+    is_loose = not (pattern or any(name.exact for name in names)) and leftover - {w for p in paths for w in words_of(p)}
+    if is_loose and (described := _described(clause, leftover, names, [kind for _, kind in kinds], entries)):
+        return described
     if not (pattern or kinds) and singles:
-        if not any(name.exact for name in names) and leftover - {w for path in paths for w in words_of(path)}:
+        if is_loose:
             return None
         places = [name for name in names if name.folders and clause.follows(name.start, _INSIDE)]
         holders = [f for f in folders if any(s.startswith(f) for s in singles) or any(f in n.folders for n in places)]
@@ -105,6 +108,16 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     if not emptied and any(clause.follows(name.start, _INSIDE) for name in names):
         return []
     return [f"{escape(folder)}*" if emptied else folder.rstrip("/") for folder in folders]
+
+
+def _described(
+    clause: Clause, words: set[str], names: Sequence[Name], kinds: Sequence[str], entries: Sequence[str]
+) -> list[str]:
+    """The one file whose path holds all the words, as "the old budget" is budget-old.xlsx."""
+    said = words.union(*(words_of(name.text) for name in names))
+    files = [entry for entry in entries if not entry.endswith("/") and entry.endswith(tuple(kinds) or "")]
+    fits = [file for file in files if said <= set().union(*map(words_of, file.split("/")))]
+    return fits if len(fits) == 1 and not clause.says(_EVERYTHING) else []
 
 
 def _touch(one: tuple[int, int], other: tuple[int, int]) -> bool:
@@ -189,7 +202,8 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
     if clause.find(r"\b(?:mv|cp) ") and len(names) > 1:
         return _named(clause, names[-1].start, names[-1].start)
     first = clause.find(r"\S", clause.after_verb)
-    start = first.end() + 1 if first else clause.end
+    has_object = clause.find(r"[ae]l[oa]s?$", end=clause.after_verb)  # As in "muévelo a datos".
+    start = clause.after_verb if has_object else first.end() + 1 if first else clause.end
     strong = (
         r"(?:be|it) (?:called|named)|to(?! be\b)|into|onto|as|a(?= (?:la|una?|\0)\b)|a(?= \0)|al|como|por(?! favor)"
     )

@@ -55,7 +55,7 @@ def outline(request: str, listing: Listing) -> list[Slot]:
     found, earlier, slots = clauses(request, listing.entries), _Earlier(), []
     for place, clause in enumerate(found):
         if not earlier.files:  # "Replace a with b, and c with d in notes.txt" names its file last.
-            ahead = [c for c in found[place + 1 :] if c.verb == clause.verb and c.start == c.after_verb]
+            ahead = [c for c in found[place + 1 :] if c.start < clause.start or c.start == c.after_verb]
             earlier.files = [path for later in ahead for path in operands.one_file(later, listing.entries)][:1]
         if not (own := _Reading(clause, listing, earlier).slots()) or not all(own):
             return []

@@ -35,6 +35,8 @@ def contents(clause: Clause, path: str) -> list[str] | None:
     """What is to be written or added."""
     if quotes := quoted(clause, path):
         return quotes
+    if echoed := re.compile(r"\s+(.+?)\s*>").match(clause.words, clause.after_verb, clause.end):
+        return [clause.request[slice(*echoed.span(1))]]
     last = max([clause.after_verb, *(name.end for name in clause.names if path.endswith(name.text))])
     if lead := clause.find(r":\s+", last) or clause.find(
         rf"\b(?:with (?:{MARKER})|{MARKER}|with|con el texto)\s+", last
@@ -49,7 +51,7 @@ def contents(clause: Clause, path: str) -> list[str] | None:
 
 def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
     """What a key is to be set to."""
-    texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por|ser)\s+|=\s*|:\s+", r"\s+(?:for|to)\b")
+    texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por(?! favor)|ser)\s+|=\s*|:\s+", r"\s+(?:for|to)\b")
     texts = [text for text in texts if not any(key_words(text) <= key_words(key) for key in keys)]
     plain: list[JsonValue] = [text for text in texts if not re.fullmatch("|".join(SWITCHES.values()), text.lower())]
     return plain or [value for value, words in SWITCHES.items() if clause.says(words)]
@@ -79,7 +81,9 @@ def news(clause: Clause, path: str, old: str) -> list[str] | None:
     """What is to take its place."""
     if quotes := [quote for quote in quoted(clause, path) if quote != old]:
         return quotes
-    texts = _after(clause, r"\b(?:with|to|for|por|into|be|say|read|is now|ser|decir)\s+|[-=]>\s*", r"\s+(?:with|to)\b")
+    texts = _after(
+        clause, r"\b(?:with|to|for|por(?! favor)|into|be|say|read|is now|ser|decir)\s+|[-=]>\s*", r"\s+(?:with|to)\b"
+    )
     return [text for text in texts if text != old] or None
 
 

@@ -21,23 +21,23 @@ _ORDERS: dict[Verb, str] = {
     ),
     "copy": (
         r"copy|cp|duplicate|clone|back(?: up|(?= (?:\S+ ){1,3}up\b))|backup"
-        r"|(?:make|create|save|put|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)"
-        r"|copi\w+|duplica\w*|respalda\w*|(?:haz|hacer|crea|guarda)\w* una copia"
+        r"|(?:make|create|save|put|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)(?: of)?"
+        r"|copi\w+|duplica\w*|respalda\w*|(?:haz|hacer|crea|guarda)\w* una copia(?: de)?"
     ),
     "rename": r"rename|call(?= it)|name(?= it)|change the (?:file ?)?name of|renombr\w+|cambi\w+ (?:el|de) nombre",
     "move": r"move|mv|relocate|shift|transfer|archive|send|drag|mueve\w*|mover\w*|traslad\w+|pasa\w*|lleva\w*",
     "put": r"put|place|stick|pop|tuck|file(?= \0)|pon\w*|mete\w*|coloca\w*",
     "delete": (
-        "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|drop|empty|truncate|get rid"
+        "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|drop(?! (?:\\S+ ){1,4}to \\d)|empty|truncate|get rid"
         r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|cut|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
         r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
     ),
-    "add": r"add|append|tack|insert|jot|note(?= down)|anad\w+|agreg\w+|apunta\w*|anota\w*",
+    "add": r"add|append|tack|insert|jot(?: down)?|(?:note|write) down|echo(?=.*>>)|anad\w+|agreg\w+|apunta\w*|anota\w*",
     "write": (
-        r"create|make|write|save|touch|overwrite|mkdir|start|new|set up|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
+        r"create|make|write|save|touch|overwrite|echo|mkdir|start|new|set up|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
     ),
     "edit": (
-        "replace|change|swap|substitute|fix|correct|update|edit|set|bump|turn|enable|disable|switch|flip|raise|lower"
+        "replace|change|swap|substitute|fix|correct|update|edit|set|bump|turn|enable|disable|switch|flip|raise|lower|drop"
         r"|increase|decrease|reduce|use|reempla\w+|cambi\w+|sustitu\w+|corrig\w+|actualiz\w+|(?:des)?activ\w+"
     ),
 }
@@ -58,8 +58,11 @@ _OPENING = re.compile(
     r"(?:[\s¿¡]|\b(?:please|pls|kindly|just|now|also|first|next|finally|lastly|ok|okay|hey|hi|so|but|quickly|go ahead"
     r"|(?:can|could|would|will) (?:you|u|we|i)(?: mind)?|i(?: want| need|'d like| would like)(?: you)? to|let'?s|let me"
     r"|(?:in|inside|under|from|en) (?!que |cual)(?:\S+ ){0,2}?(?:\0+|one|copy|file|it)"
-    r"|por favor|puedes|podrias|me|quiero|necesito|primero|tambien|ahora)(?!\w))*"
+    r"|por favor|puedes|podrias|me|quiero|necesito|primero|antes|tambien|ahora|before (?:you|that))(?!\w))*"
 )
+
+
+UNWANTED = re.compile(r"\b(?:(?:don'?t|do not|no longer) (?:need|want)(?! to| you)|ya no (?:necesito|quiero|uso))\b")
 
 
 def order(text: str) -> tuple[Verb, int] | None:

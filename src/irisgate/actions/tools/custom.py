@@ -70,6 +70,13 @@ def tool(category: Category) -> Callable[[Callable[..., Any]], CustomTool]:
     return lambda function: CustomTool(function, category)
 
 
+def installed_for(request: str) -> list[str]:
+    """The names of the entry points that share a word with a request. None is imported."""
+    from irisgate.documents.terms import terms
+
+    return [name for name in entry_points(group=_GROUP).names if set(terms(name)) & set(terms(request))]
+
+
 def installed(name: str) -> CustomTool | None:
     """Only the entry point that a plan names is imported."""
     for point in entry_points(group=_GROUP, name=name):
