@@ -58,8 +58,10 @@ def test_a_summary_holds_the_central_sentences_that_the_gate_supports(make_iris,
     iris = make_iris([], [{"claim": "repaired in May", "contradicted": 0.95}])
     fill(workspace, {"docs/report.md": REPORT, "docs/.private": "The bridge is to be sold."})
     (output,) = iris.propose(plan=plan(("summarize", {"path": "docs"})), workspace=workspace).outputs
-    assert "cracks" in output.text and "May" not in output.text
-    assert "in doubt: 1" in output.note and "Not read: docs/.private" in output.note
+    assert "cracks" in output.text
+    assert "May" not in output.text
+    assert "in doubt: 1" in output.note
+    assert "Not read: docs/.private" in output.note
     (output,) = iris.propose(plan=plan(("summarize", {"path": "docs", "sentences": 1})), workspace=workspace).outputs
     assert output.text == "Inspectors found cracks in two piers of the north bridge."
 

@@ -16,7 +16,7 @@ PRONOUN = (
 )
 
 _BREAK = re.compile(
-    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|so|y|luego|despues)\b|\b(?:but|pero)\b)[\s,]*"
+    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|so|but|y|luego|despues|pero)\b)[\s,]*"
 )
 _KEEP = re.compile(
     r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep(?:ing)?|leav(?:e|ing)|apart from"

@@ -28,13 +28,15 @@ _ORDERS: dict[Verb, str] = {
     "move": r"move|mv|relocate|shift|transfer|archive|send|drag|mueve\w*|mover\w*|traslad\w+|pasa\w*|lleva\w*",
     "put": r"put|place|stick|pop|tuck|file(?= \0)|pon\w*|mete\w*|coloca\w*",
     "delete": (
-        "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|drop(?! (?:\\S+ ){1,4}to \\d)|empty|truncate|get rid"
+        "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|empty|truncate|get rid"
+        r"|drop(?! (?:\S+ ){1,4}to \d)"
         r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|cut|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
         r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
     ),
     "add": r"add|append|tack|insert|jot(?: down)?|(?:note|write) down|echo(?=.*>>)|anad\w+|agreg\w+|apunta\w*|anota\w*",
     "write": (
-        r"create|make|write|save|touch|overwrite|echo|mkdir|start|new|set up|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
+        r"create|make|write|save|touch|overwrite|echo|mkdir|start|new|set up"
+        r"|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
     ),
     "edit": (
         "replace|change|swap|substitute|fix|correct|update|edit|set|bump|turn|enable|disable|switch|flip|raise|lower|drop"
