@@ -33,7 +33,7 @@ def _step(option: Option) -> Schema:
 
 
 def _any_steps(request: str, listing: Sequence[str]) -> Schema:
-    named = [entry.rstrip("/") for entry in listing if wording.refers_to(request, entry)]
+    named = wording.named(request, listing)
     # A bare name stands for the entry of that name, wherever it lies.
     spelled = set(wording.spelled_paths(request)) - {path.rpartition("/")[2] for path in named}
     existing = {"anyOf": [{"enum": sorted({".", *named, *spelled})}, _glob(request, listing)]}

@@ -32,7 +32,7 @@ def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing
     entries, changes = listing.entries, plan.intent != "read_only"
     outlined = is_outlined(plan, outline(request, listing))
     request = " ".join(request.split())
-    named = [entry.rstrip("/") for entry in entries if refers_to(request, entry)]
+    named = wording.named(request, entries)
     doubts: list[str] = []
     for number, (step, resolved) in enumerate(zip(plan.steps, resolution.steps, strict=True)):
         doubts += [] if outlined else _paths(request, step, named, changes)

@@ -7,14 +7,15 @@ Invariants:
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from irisgate.actions.guard import QUOTED
-from irisgate.actions.request.names import fold
+from irisgate.actions.request.names import fold, names_in
 
 _VERBS = {
     "delete": (
         r"delet\w*|remov\w*|eras\w*|rm|clean\w*|clear\w*|wip\w*|purg\w*|prun\w*|trash|discard|drop|empty|get rid|throw"
-        r"|bin (?:it|them|the)|toss|ditch|nuke|scrap|(?:can|must|should) go(?! (?:in|to|into|under)\b)"
+        r"|bin (?:it|them|the)|toss|chuck|ditch|nuke|scrap|(?:can|must|should) go(?! (?:in|to|into|under)\b)"
         r"|deshaz\w*|desech\w*"
         r"|b[oó]rr\w*|elim[ií]n\w*|quit\w*|limpi\w*|vac[ií]\w*|supr\w*"
     ),
@@ -93,6 +94,12 @@ def refers_to(request: str, path: str) -> bool:
     stem = name.rpartition(".")[0] or name
     forms = {name, stem, re.sub("[_-]", " ", stem)} if len(stem) > 1 else {name}
     return any(fold(form) in fold(request) and mentions(request, form) for form in forms)
+
+
+def named(request: str, entries: Sequence[str]) -> list[str]:
+    """The entries that a request names or describes, without the `/` of folders."""
+    described = {entry for name in names_in(request, entries) for entry in name.entries}
+    return [entry.rstrip("/") for entry in entries if entry in described or refers_to(request, entry)]
 
 
 def names_kind(request: str, piece: str) -> bool:

@@ -51,7 +51,7 @@ class Clause:
 
     def follows(self, place: int, words: str) -> bool:
         """Whether one of the words leads to this place, with at most an article or a noun such as "file" between."""
-        between = r"the|my|our|a|an|new|file|folder|called|named|el|la|los|las|mi|un|una|archivo|carpeta"
+        between = r"both|the|my|our|a|an|new|file|folder|called|named|el|la|los|las|mi|un|una|archivo|carpeta"
         return self.find(rf"\b(?:{words})\s+(?:(?:{between})\s+)*{TEXT}?$", end=place) is not None
 
     def part(self, start: int) -> "Clause":
@@ -76,7 +76,8 @@ def clauses(request: str, entries: Sequence[str]) -> list[Clause]:
     if not found and (unwanted := UNWANTED.search(words)):
         found = [Clause(request, words, "delete", 0, unwanted.end(), len(words), 0, ())]
     elif not found and (verb := wish(words)):
-        found = [Clause(request, words, verb, 0, 0, len(words), 0, ())]
+        pronoun = re.search(r"(?:, |\. |so )(?=it \w+ (?:go\b|with\b|in\b|under\b))", words)
+        found = [Clause(request, words, verb, 0, pronoun.end() if pronoun else 0, len(words), 0, ())]
     elif found and (verb := _wish_before(found[0])):
         found.insert(0, Clause(request, words, verb, 0, 0, found[0].start, 0, ()))
     starts = [0, *(clause.start for clause in found[1:]), len(words)]
@@ -97,7 +98,12 @@ def _is_verb(plain: str, name: Name) -> bool:
     """A file called list.txt does not make a name of the word in "list the logs"."""
     start = max([0, *(found.end() for found in _BREAK.finditer(plain, 0, name.start))])
     opening = order(plain[start:])
-    return bool(opening and start + opening[1] == name.end and re.match(r" (?!and\b|is\b)\S", plain[name.end :]))
+    ends = (
+        opening
+        and re.fullmatch("(?: of| de)?", plain[name.end : start + opening[1]])
+        and start + opening[1] >= name.end
+    )
+    return bool(ends and re.match(r" (?!and\b|is\b)\S", plain[name.end :]))
 
 
 def _blanked(text: str, spans: Sequence[tuple[str, int, int]]) -> str:
@@ -115,7 +121,9 @@ def _orders(request: str, words: str) -> Iterator[Clause]:
         if part.startswith("take ") and re.match(r" and (?:put|move) ", words[stop:]):
             continue
         if opening := order(part):
-            has_object = re.search(rf"[{NAME}{TEXT}]|{PRONOUN}|\b(?:files?|folders?|all|carpeta)\b|{_LINK}", part)
+            has_object = re.search(
+                rf"[{NAME}{TEXT}]|{PRONOUN}|\b(?:files?|folders?|all|her|him|carpeta)\b|{_LINK}", part
+            )
             if last is None or has_object or opening[0] in {"other", "delete", "edit"}:
                 yield (last := Clause(request, words, opening[0], start, start + opening[1], stop, stop, ()))
         elif last and last.verb not in {"look", "delete", "other"} and _shares_verb(last, start, part):
@@ -129,8 +137,9 @@ def _shares_verb(last: Clause, start: int, part: str) -> bool:
 
 
 def _wish_before(first: Clause) -> Verb | None:
-    """What comes before "then" is a step, even if it is not worded as an order."""
-    return wish(first.words[: first.start]) if first.find(r"\b(?:then|luego)[\s,]*$", 0, first.start) else None
+    """What comes before "then", or is a need before "and", is a step, even if it is not worded as an order."""
+    is_a_step = first.find(r"\b(?:then|luego|(?:needs?|want|should|must)\b.* and)[\s,]*$", 0, first.start)
+    return wish(first.words[: first.start]) if is_a_step else None
 
 
 def _completed(clause: Clause, names: Sequence[Name]) -> Clause:

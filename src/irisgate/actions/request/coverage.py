@@ -40,7 +40,8 @@ def omissions(
             continue
         for name in clause.names:
             fits = operands.fitting(clause, name)
-            is_meant = name.exact and name.files and not clause.is_kept(name.start)
+            is_listed = name.start > clause.after_verb and clause.follows(name.start, "and|and in|y|y en")
+            is_meant = (name.exact or is_listed) and name.files and not clause.is_kept(name.start)
             if is_meant and name.text not in used and not any(path in used for path in fits):
                 yield f"The plan does nothing with {name.text}. What should happen to it?"
         for step in plan.steps:

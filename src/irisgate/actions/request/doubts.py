@@ -13,6 +13,7 @@ _EDITS = {"write_file", "append_file", "replace_text", "set_key"}
 _CHANGES = {"delete", "make_dir", *_TRANSFERS, *_EDITS}
 _LABEL = re.compile(
     r"the|all|every|any|each|of|(?:line|word|text|item|entr|tag|mention|occurrence)\w*|that|says?|saying|with|out|off"
+    r"|it|him|her|them"
     r"|el|la|las|los|linea|palabra|texto"
 )
 _SIGNS = (
@@ -31,6 +32,11 @@ _SIGNS = (
         _CHANGES,
         rf"no,? wait|wait,? no|actually,? no|scratch that|never ?mind|mejor no|either|(?<={NAME} )or(?= {NAME})",
         "The request gives two things to choose from. Which one do you mean?",
+    ),
+    (
+        _EDITS,
+        rf"(?<={NAME} )(?:and|y) (?:in|to|from|en) (?:the|my|el|la|mi) (?!{NAME})\w+",
+        "Which other file do you mean? Give its name.",
     ),
     (
         {"delete", *_TRANSFERS},
@@ -63,7 +69,7 @@ def doubts(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
         is_on_a_folder = found and any(name.start == found.end() and name.folders for name in clause.names)
         if found and not is_on_a_folder and (found[0] not in own or not _is_marked(clause, step)):
             yield question
-    if step.action == "delete" and _only_tidies(clause, step, entries):
+    if step.action == "delete" and (_only_tidies(clause, step, entries) or _means_a_relative(clause, step)):
         yield "Which files exactly should go? Give their names."
     if step.action in _TRANSFERS and _names_no_place(clause, step, entries):
         yield f"There is no folder {step.args['destination']} here. To make one, say 'into a folder called ...'."
@@ -93,6 +99,12 @@ def _only_tidies(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
     return is_whole and clause.says("clean(?! out)|limpia|prune") and not clause.says("everything|all|todo")
 
 
+def _means_a_relative(clause: Clause, step: Step) -> bool:
+    """ "Its backup" is another file than the one that is named."""
+    owned = clause.find(r"\b(?:its|their) (?!(?:contents?|files?|names?|sub\w+)\b)(\w+)")
+    return owned is not None and owned[1] not in fold(str(step.args.get("path")))
+
+
 def _names_no_place(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
     """What is sent to Maria, or moved to my desktop, does not go into a new folder of that name."""
     place = operands.destination_of(clause, ())
@@ -106,5 +118,6 @@ def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterat
     if not content and path in entries and clause.says("create|make|new|touch|crea"):
         yield f"{path} exists already. To replace it, give its new text in quotes."
     is_a_file = any(name.exact and name.files and name.text == content for name in clause.names)
-    if content and not clause.quotes and (is_a_file or texts.contents(clause, path) is None):
+    was_said = texts.points_back(clause) and len(content.split()) < 4 and content.strip() in clause.request
+    if content and not (clause.quotes or was_said) and (is_a_file or texts.contents(clause, path) is None):
         yield "What should be written? Put the text in quotes."

@@ -53,7 +53,8 @@ class Listing(Frozen):
 def listing(request: str, workspace: Workspace, tools: Iterable[Offer] = ()) -> Listing:
     """The entries that the request names, one of each kind that it names in each folder, then the shallowest others."""
     found, said = _scan(workspace), set(re.findall(r"[^\W_]+", fold(request)))
-    near = [path for path in found if any(len(word) > 3 for word in words_of(path) & said)]
+    stems = {word.removesuffix("s") for word in said | set(fold(request).replace("-", "").split()) if len(word) > 3}
+    near = [path for path in found if any(word.removesuffix("s") in stems for word in words_of(path))]
     named = [path for path in found if refers_to(request, path)][: 4 * _SHOWN]
     kinds = {kind for kind in {splitext(path)[1] for path in found} if kind and names_kind(request, kind[1:].lower())}
     samples = {(dirname(path), splitext(path)[1]): path for path in found if splitext(path)[1] in kinds}
@@ -97,7 +98,13 @@ def _texts(paths: list[str], workspace: Workspace) -> Iterator[tuple[str, str]]:
 def _keys(path: str, text: str, said: set[str]) -> list[str]:
     from irisgate.actions.tools.keys import keys_in
 
-    return [key for key in keys_in(path, text) if (own := key_words(key.rpartition(".")[2])) and own <= said][:_SHOWN]
+    return [key for key in keys_in(path, text) if is_said(key, said)][:_SHOWN]
+
+
+def is_said(key: str, said: set[str]) -> bool:
+    """Whether these words hold the last level of a key. `fontSize` is said by "font size" too."""
+    last = key.rpartition(".")[2]
+    return any(own and own <= said for own in map(key_words, (last, re.sub("(?<=[a-z])(?=[A-Z])", " ", last))))
 
 
 def key_words(key: str) -> set[str]:

@@ -8,7 +8,7 @@ from posixpath import basename, dirname, splitext
 
 from irisgate.actions import wording
 from irisgate.actions.request.clauses import NAME, QUOTES, TEXT, Clause
-from irisgate.actions.request.names import Name, fold, words_of
+from irisgate.actions.request.names import NOUNS, Name, fold, words_of
 
 _INSIDE = "in|inside|within|from|under|of|out|de|del|en"
 _EVERYTHING = (
@@ -27,12 +27,12 @@ _NEUTRAL = re.compile(
     rf"{_EVERYTHING}|{_INSIDE}|{_DEEP}|the|my|our|a|an|any|both|other|rest|else|those|these|them|it|its|that|which|whose"
     r"|are|is|there|here|and|with|up|away|over|off|to|s|file|folders?|director(?:y|ies)|dir|whole|entire(?:ly)?|names?"
     r"|extension|ones|two|three|including|please|pls|thanks|for|me|too|also|now|completely|r|f|rf|top|level|root|this"
-    r"|today|trash|they|any(?:more)?|more|longer|can|should|go|i|have|el|la|los|las|mis|lo|que|hay|carpeta|archivo|ficheros|dentro|por|favor|y|con"
+    r"|along|belongs|today|trash|they|any(?:more)?|more|longer|can|should|go|i|have|el|la|los|las|mis|lo|que|hay|carpeta|archivo|ficheros|dentro|por|favor|y|con"
 )
 _HERE = r"(?:the |this )?(?:top[ -]level|top|root|main|current|parent) ?(?:folder|directory|level)?|here|la raiz|aqui"
 _NAMING = (
     r"(?:(?:a|an|the|my|new|sub-?folder|folder|directory|dir|file|called|named|el|la|una?|nuev[oa]|carpeta|archivo"
-    r"|llamad[oa])[,:]?\s+)*"
+    r"|llamad[oa]|top-level|with|other(?= \0))[,:]?\s+)*"
 )
 _TRAILING = (
     r"\s(?:please|pls|instead|thanks|for me|folder|directory|so|because|since|and|then|with|that|containing|in|inside"
@@ -103,9 +103,9 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     if pattern or kinds:
         globs = [_glob(clause, place, pattern or "*", kind, entries) for kind in dict.fromkeys(k for _, k in kinds)]
         return singles + (globs or [escape(place) + (pattern or "")])
-    whole = clause.find(rf"{NAME} (?:folder |directory )?(?:and|with|y)\b") or not clause.says(_EVERYTHING)
+    whole = clause.find(rf"{NAME} (?:folder |directory )?(?:and|(?:along )?with|y)\b") or not clause.says(_EVERYTHING)
     emptied = clause.kept or not whole
-    if not emptied and any(clause.follows(name.start, _INSIDE) for name in names):
+    if not emptied and any(clause.follows(name.start, f"(?<!copy )(?<!copia )(?:{_INSIDE})") for name in names):
         return []
     return [f"{escape(folder)}*" if emptied else folder.rstrip("/") for folder in folders]
 
@@ -138,7 +138,11 @@ def _in_order(clause: Clause, place: int) -> bool:
 
 def _is_listed(clause: Clause, name: Name) -> bool:
     before = clause.follows(name.start, "and|y") or clause.find(rf"{NAME},? $", end=name.start)
-    return bool(before or clause.find(rf"(?<={NAME})(?: folder)?(?:,| and| y) ", name.end - 1, name.end + 13))
+    return bool(
+        before
+        or clause.says("rm")
+        or clause.find(rf"(?<={NAME})(?: folder)?(?:,| and| y) ", name.end - 1, name.end + 13)
+    )
 
 
 def _all_listed(clause: Clause, names: Sequence[Name]) -> bool:
@@ -183,7 +187,7 @@ def _glob(clause: Clause, place: str, pattern: str, kind: str, entries: Sequence
 def _leftover(clause: Clause, spans: Sequence[tuple[int, int]], destination: Destination | None) -> set[str]:
     """The words of the order that nothing accounts for, as in "the blurry photos"."""
     aside = clause.find(
-        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|porque)\b|, (?:i|we|they|it)\b|$", clause.after_verb
+        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|while|porque)\b|, (?:i|we|they|it)\b|$", clause.after_verb
     )
     assert aside is not None
     age = wording.AGE.search(fold(clause.request), clause.start, clause.end)
@@ -201,6 +205,8 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
     names = [name for name in clause.names if not clause.is_kept(name.start)]
     if clause.find(r"\b(?:mv|cp) ") and len(names) > 1:
         return _named(clause, names[-1].start, names[-1].start)
+    if called := clause.find(r"(?<=\bcall |\bname )it ", clause.after_verb):
+        return _named(clause, called.end(), called.end())
     first = clause.find(r"\S", clause.after_verb)
     has_object = clause.find(r"[ae]l[oa]s?$", end=clause.after_verb)  # As in "muévelo a datos".
     start = clause.after_verb if has_object else first.end() + 1 if first else clause.end
@@ -209,7 +215,7 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
     )
     if clause.says(r"(?:renombr|muev|mover|copi|traslad|pasa|lleva)\w+") and not clause.says("to|into|as"):
         strong += "|a"
-    for links, which in ((strong, 0), ("in|inside|under|en|dentro de|called|named", -1)):
+    for links, which in ((strong, 0), ("in|inside|under|en|dentro de|called|named|llame", -1)):
         found = list(re.compile(rf"\b(?:{links})\s+").finditer(clause.words, start, clause.end))
         found = [link for link in found if not clause.is_kept(link.start()) and not _ends_in_a_verb(clause, link)]
         if clause.verb == "rename" and clause.says("por"):
@@ -221,7 +227,7 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
         folders = [folder for name in names for folder in name.folders if clause.follows(name.start, "in|under")]
         if places := [*earlier, *folders]:
             return Destination(places[-1], *_span_of(places[-1], names, there.span()), is_folder=True)
-    home = clause.find(r"\b(?:belongs?|go|goes|should be) (?:in|into|under)\s+")
+    home = clause.find(r"\b(?:belongs?|go|goes|should be) (?:in|into|under|with)\s+")
     return _named(clause, home.start(), home.end()) if home else None
 
 
@@ -244,7 +250,8 @@ def new_name(clause: Clause) -> Destination | None:
         return _named(clause, start, start + (clause.words[start : start + 1] == " ")) if is_named else None
     name = (after or spelled)[0]
     lead = clause.find(r"\b(?:as|como|file|create|crea)\s+(?=(?:[^\W_]+ ){1,2}$)", end=name.start)
-    is_one_name = lead and clause.request[lead.end()].isupper()
+    about_it = rf"\b(?:{NOUNS}|an?|the|my|new|empty|blank|text|una?|el|la|nuevo|vacio|of|for|in|to)\b"
+    is_one_name = lead and not clause.find(about_it, lead.end(), name.start)
     return _named(clause, name.start, lead.end() if lead and is_one_name else name.start)
 
 
@@ -264,7 +271,7 @@ def new_folders(clause: Clause) -> list[str]:
 
 def _named(clause: Clause, start: int, place: int) -> Destination | None:
     """The name that stands at a place, after words such as "a new folder called", and in the folder that follows it."""
-    if here := re.compile(rf"(?:{_HERE})\b(?! {NAME})").match(clause.words, place, clause.end):
+    if here := re.compile(rf"(?:{_HERE})\b(?! {NAME}| called| named)").match(clause.words, place, clause.end):
         return Destination("./", start, here.end(), is_folder=True)
     lead = re.compile(_NAMING).match(clause.words, place, clause.end)
     first = lead.end() if lead else place
@@ -273,7 +280,11 @@ def _named(clause: Clause, start: int, place: int) -> Destination | None:
     names = [name for name in clause.names if first <= name.start < end]
     end = next((name.end for name in names if name.exact), end)
     text = clause.request[first:end].strip(f"{QUOTES} ")
-    if not text or len(text.split()) > 3 or re.fullmatch("it|there|them|other|another.*|ahi|alli|otra.*", fold(text)):
+    if (
+        not text
+        or len(text.split()) > 3
+        or re.fullmatch("it|there|them|that|this|other|another.*|ahi|alli|otra.*", fold(text))
+    ):
         return None
     known = [folder for name in names if name.text == text for folder in fitting(clause, name) if folder.endswith("/")]
     if len(known) > 1:
@@ -303,7 +314,7 @@ def one_file(clause: Clause, entries: Sequence[str]) -> list[str]:
     for keeps in (
         lambda name: bool(name.entries),
         lambda name: name.exact,
-        lambda name: clause.follows(name.start, f"{_INSIDE}|to|into|onto|on|a|al"),
+        lambda name: clause.follows(name.start, f"{_INSIDE}|to|into|onto|on|a|al|(?<={NAME} )(?:and|y)"),
     ):
         files = [name for name in files if keeps(name)] or files
     if files:

@@ -12,7 +12,8 @@ from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Step
 from irisgate.actions.request import operands, texts
 from irisgate.actions.request.clauses import NAME, PRONOUN, Clause, clauses
-from irisgate.actions.request.listing import Listing, key_words
+from irisgate.actions.request.listing import Listing, is_said, key_words
+from irisgate.actions.request.names import Name
 
 _CONTENT = (
     r"grep|mention\w*|contain\w*|(?:has|have|with) .* in(?:side)? (?:it|them)|says?|uses?|appears?|occur\w*|refer\w*"
@@ -187,13 +188,17 @@ class _Reading:
             paths = [made.path]
         if clause.verb in {"edit", "delete", "rename"} and (many := self._all_of_a_kind()):
             paths = many
-        elif not any(name.files or name.exact for name in clause.names) and (referred := self._referred()):
+        elif not any(name.files or self._is_new_file(name) for name in clause.names) and (referred := self._referred()):
             paths = referred[:1]
         elif len(paths) > 1 and not clause.find(rf"{NAME},? (?:and|y) (?:\w+ )?{NAME}"):
             return []
         paths = [self.earlier.moved.get(path, path) for path in paths]
         self.earlier.files, self.earlier.copies = paths, []
         return paths
+
+    def _is_new_file(self, name: Name) -> bool:
+        """A key with a dot looks like one."""
+        return name.exact and all(name.text not in keys for keys in self.listing.keys.values())
 
     def _all_of_a_kind(self) -> list[str]:
         clause = self.clause
@@ -232,7 +237,7 @@ class _Reading:
         """Those whose last level the clause says, and of them the ones that it says most fully."""
         text = self.clause.request[self.clause.start : self.clause.end]
         said = key_words(re.sub(re.escape(basename(path)), "", text, count=1))
-        keys = [key for key in self.listing.keys.get(path, ()) if key_words(key.rpartition(".")[2]) <= said]
+        keys = [key for key in self.listing.keys.get(path, ()) if is_said(key, said)]
         fit = {key: (len(key_words(key) & said), key_words(key) <= said) for key in keys}
         return [key for key in keys if fit[key] == max(fit.values())]
 
@@ -262,7 +267,10 @@ class _Reading:
         )
         quotes = [quote for quote in clause.quotes if all(quote != name.text or not name.exact for name in files)]
         is_by_name = pattern or bounds or clause.says("named|called|llamad[oa]s?")
-        if not is_by_name and (quotes or (clause.says(_CONTENT) and (asks_which or not files))):
+        asks_of_a_file = files and clause.find(rf"\bwhat\b.*{NAME} says?\b")
+        if not (is_by_name or (asks_of_a_file and not quotes)) and (
+            quotes or (clause.says(_CONTENT) and (asks_which or not files or clause.says("lines")))
+        ):
             within = [path for n in files if clause.follows(n.start, "in|search|en|does") for path in n.files]
             return [[Option("search", {"path": within or place, "text": quotes or None})]]
         exact = [name for name in files if name.exact and not name.text.startswith((".", "*"))]

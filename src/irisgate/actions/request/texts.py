@@ -46,7 +46,13 @@ def contents(clause: Clause, path: str) -> list[str] | None:
         return [text] if text else None
     between = re.compile(rf"\s+(?:(?:{MARKER}):?\s+)*(?!(?:to|in|a|al|en)\s+{NAME})(.+?){_PLACE}")
     found = between.match(clause.words, clause.after_verb, clause.end)
-    return [clause.request[slice(*found.span(1))]] if found else None
+    return [clause.request[slice(*found.span(1))]] if found and not points_back(clause) else None
+
+
+def points_back(clause: Clause) -> bool:
+    """Whether the text is a word such as "it", which stands for something that was said before."""
+    pronoun = r"\s+(?:it|that|this|them|those|him|her|(?:his|her|their) names?) (?:to|in|into|on|onto|at)\b"
+    return re.compile(pronoun).match(clause.words, clause.after_verb) is not None
 
 
 def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
@@ -54,7 +60,15 @@ def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
     texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por(?! favor)|ser)\s+|=\s*|:\s+", r"\s+(?:for|to)\b")
     texts = [text for text in texts if not any(key_words(text) <= key_words(key) for key in keys)]
     plain: list[JsonValue] = [text for text in texts if not re.fullmatch("|".join(SWITCHES.values()), text.lower())]
-    return plain or [value for value, words in SWITCHES.items() if clause.says(words)]
+    last = clause.find(r"(?<=\S) (\d[\d.]*\d|\d|true|false)\b", clause.after_verb)
+    if not plain and last and clause.find(r"\bmake$", end=clause.after_verb):
+        return [clause.request[slice(*last.span(1))]]
+    switched = clause.part(0 if not clause.after_verb else clause.words.rfind(" ", 0, clause.after_verb) + 1)
+    return plain or [
+        value
+        for value, words in SWITCHES.items()
+        if switched.find(rf"(?<!now )\b(?:{words})\b", max(clause.start, switched.start))
+    ]
 
 
 def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | None:

@@ -21,7 +21,7 @@ _ORDERS: dict[Verb, str] = {
     ),
     "copy": (
         r"copy|cp|duplicate|clone|back(?: up|(?= (?:\S+ ){1,3}up\b))|backup"
-        r"|(?:make|create|save|put|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)(?: of)?"
+        r"|(?:make|create|save|put|drop|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)(?: of)?"
         r"|copi\w+|duplica\w*|respalda\w*|(?:haz|hacer|crea|guarda)\w* una copia(?: de)?"
     ),
     "rename": r"rename|call(?= it)|name(?= it)|change the (?:file ?)?name of|renombr\w+|cambi\w+ (?:el|de) nombre",
@@ -29,35 +29,38 @@ _ORDERS: dict[Verb, str] = {
     "put": r"put|place|stick|pop|tuck|file(?= \0)|pon\w*|mete\w*|coloca\w*",
     "delete": (
         "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|empty|truncate|get rid"
-        r"|drop(?! (?:\S+ ){1,4}to \d)"
-        r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|cut|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
+        r"|(?:drop|cut)(?! (?:\S+ ){1,4}to \d)"
+        r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|lose|kill|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
         r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
     ),
     "add": r"add|append|tack|insert|jot(?: down)?|(?:note|write) down|echo(?=.*>>)|anad\w+|agreg\w+|apunta\w*|anota\w*",
     "write": (
-        r"create|make|write|save|touch|overwrite|echo|mkdir|start|new|set up"
+        r"create|make(?! (?:\S+ ){1,3}(?:say|read)\b)|write|save|touch|overwrite|echo|mkdir|start|new|set up"
         r"|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
     ),
     "edit": (
         "replace|change|swap|substitute|fix|correct|update|edit|set|bump|turn|enable|disable|switch|flip|raise|lower|drop"
-        r"|increase|decrease|reduce|use|reempla\w+|cambi\w+|sustitu\w+|corrig\w+|actualiz\w+|(?:des)?activ\w+"
+        r"|cut|make|increase|decrease|reduce|use|reempla\w+|cambi\w+|sustitu\w+|corrig\w+|actualiz\w+|(?:des)?activ\w+"
     ),
 }
 _WISHES: dict[Verb, str] = {
     "rename": "be (?:called|named)|renam(?:ed|ing)|se llame",
     "copy": "cop(?:y|ied|ying)|backup|backed up|duplicat(?:e|ed|ing)|copia",
-    "move": "belongs? (?:in|under)|(?:go|goes|live|should be) (?:in|into|to|under)(?! the (?:trash|bin))|mov(?:ed|ing)",
+    "move": (
+        "belongs? (?:in|under|with)|(?:go|goes|live|should be) (?:in|into|to|under)(?! the (?:trash|bin))|mov(?:ed|ing)"
+    ),
     "delete": r"(?:can|must|should|needs? to|ha(?:s|ve) to) (?:\w+ )?go|(?:delet|remov|eras)(?:ed|ing)|gone|sobran?",
     "add": r"(?:one more|another|new|extra) (?:line|row|entry)|at the (?:end|bottom)|(?:add|append)(?:ed|ing)",
     "edit": (
         r"(?:should|must|needs? to|ought to) (?:\w+ )?(?:be|say|read)|instead of|in place of|(?:chang|replac)(?:ed|ing)"
-        r"|deberia (?:ser|decir)"
+        r"|deberia (?:ser|decir)| ?="
     ),
     "write": "(?:need|want|like) an? (?:new |empty )*(?:file|folder|directory)|creating",
     "look": r"see|contents|showing|finding|looking for|say|\?",
 }
 _OPENING = re.compile(
     r"(?:[\s¿¡]|\b(?:please|pls|kindly|just|now|also|first|next|finally|lastly|ok|okay|hey|hi|so|but|quickly|go ahead"
+    r"|oh|while you're (?:there|at it)"
     r"|(?:can|could|would|will) (?:you|u|we|i)(?: mind)?|i(?: want| need|'d like| would like)(?: you)? to|let'?s|let me"
     r"|(?:in|inside|under|from|en) (?!que |cual)(?:\S+ ){0,2}?(?:\0+|one|copy|file|it)"
     r"|por favor|puedes|podrias|me|quiero|necesito|primero|antes|tambien|ahora|before (?:you|that))(?!\w))*"
@@ -82,5 +85,10 @@ def wish(text: str) -> Verb | None:
     if re.search(r"\b(?:not|never|no|don't)\b", text.partition(",")[0]):
         return None
     return next(
-        (verb for verb, pattern in _WISHES.items() if re.search(rf"(?:\b|(?=\?))(?:{pattern})(?!\w)", text)), None
+        (
+            verb
+            for verb, pattern in _WISHES.items()
+            if re.search(rf"(?:\b|(?=\?| ?=))(?:{pattern})(?:(?<==)|(?!\w))", text)
+        ),
+        None,
     )
