@@ -90,7 +90,8 @@ def _leaves(value: JsonValue) -> Iterator[str | float]:
 
 def _is_about_files(request: str, listing: Listing) -> bool:
     options = [option for slot in outline(request, listing) for option in slot]
-    return any(TRAITS[o.action].category != "read" or o.arguments["path"] != ["."] for o in options)
+    present = {entry.rstrip("/") for entry in listing.entries}
+    return any(TRAITS[o.action].category != "read" or present.intersection(o.arguments["path"] or ()) for o in options)
 
 
 def _signature(offer: Offer) -> str:

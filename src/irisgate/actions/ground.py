@@ -20,7 +20,7 @@ from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, 
 _EVERYTHING = "everything|all|every|each|any|empty|clear|clean|contents|files|todo|todos|todas|vac[ií]a|limpia"
 _FILTERS = (
     r"(?:newer|larger|bigger|smaller) than|oldest|newest|largest|smallest|empty (?:files|folders)"
-    r"|duplicates|(?<=\w )(?<!and )(?<!then )(?<!please )(?<!you )duplicate"
+    r"|duplicates|(?<=\w )(?<!\ba )(?<!no )(?<!and )(?<!then )(?<!please )(?<!you )duplicate"
 )
 _PART_OF_FILE = r"(?:lines?|words?|text(?! files?)|rows?|keys?|l[ií]neas?|palabras?)\b.*\b(?:from|in|of|de|en)"
 _ARTICLES = "an?|the|my|our|some|today's|un|una|mi"
@@ -31,6 +31,7 @@ def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing
     """The question to ask, if the plan does not follow from the request."""
     entries, changes = listing.entries, plan.intent != "read_only"
     outlined = is_outlined(plan, outline(request, listing))
+    omitted = list(omissions(request, plan, resolution, listing, outlined=outlined))
     request = " ".join(request.split())
     named = wording.named(request, entries)
     doubts: list[str] = []
@@ -39,8 +40,7 @@ def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing
         doubts += _literals(request, step, listing)
         doubts += [*_action(request, step, outlined), *_kept(request, step, resolved, entries)] if changes else []
         doubts += [f"{resolved.problem} Which file do you mean?"] if resolved.problem and number == 0 else []
-    doubts += omissions(request, plan, resolution, entries, outlined=outlined)
-    return doubts[0] if doubts else None
+    return next(iter(doubts + omitted), None)
 
 
 def _paths(request: str, step: Step, named: Sequence[str], changes: bool) -> Iterator[str]:

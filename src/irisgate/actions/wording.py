@@ -14,27 +14,28 @@ from irisgate.actions.request.names import fold, names_in
 
 _VERBS = {
     "delete": (
-        r"delet\w*|remov\w*|eras\w*|rm|clean\w*|clear\w*|wip\w*|purg\w*|prun\w*|trash|discard|drop|empty|get rid|throw"
-        r"|bin (?:it|them|the)|toss|chuck|ditch|nuke|scrap|(?:can|must|should) go(?! (?:in|to|into|under)\b)"
-        r"|deshaz\w*|desech\w*"
+        r"delet\w*|remov\w*|eras\w*|rm|clean\w*|clear\w*|wip\w*|purg\w*|prun\w*|trash|discard|drop|empty|get rid"
+        r"|thrown?|bin (?:it|them|the)|toss|chuck|ditch|nuke|scrap|(?:can|must|should) go(?! (?:in|to|into|under)\b)"
+        r"|destroy|lose|in the (?:bin|trash)|basura|deshaz\w*|desech\w*"
         r"|b[oó]rr\w*|elim[ií]n\w*|quit\w*|limpi\w*|vac[ií]\w*|supr\w*"
     ),
     "move": (
         r"mov\w*|mv|renam\w*|put|archive|relocate|place|name of|send|shift|transfer|belongs?|call it"
+        r"|end up|park"
         r"|be (?:called|named)|go(?:es)? (?:in|to|into|under)|traslad\w*|m[eé]te\w*"
         r"|mu[eé]v\w*|ren[oó]mbr\w*|el nombre|pon\w*|pasa\w*|lleva\w*"
     ),
     "copy": r"cop\w*|cóp\w*|cp|duplic\w*|back\w*|clone|respald\w*",
     "replace_text": (
-        r"replac\w*|chang\w*|swap|substitut\w*|fix|correct|updat\w*|edit|set|remov\w*|delet\w*|instead"
+        r"replac\w*|chang\w*|swap|substitut\w*|fix|correct\w*|updat\w*|edit|set|remov\w*|delet\w*|instead"
         r"|in place of|should (?:be|say|read)|make .* say|switch|rename(?= .* in )|reempla\w*|c[aá]mbi\w*"
-        r"|sustit\w*|corrig\w*|quit\w*"
+        r"|becomes?|ought to|strike|take .* (?:out|off)|place of|debe\w*|sustit\w*|corrig\w*|quit\w*"
     ),
 }
 _OTHER_VERBS = "write|create|make|add|append|show|list|find|search|read|escribe|crea|añade|muestra|busca"
-_NEGATED = r"(?:don't|don’t|do not|never|without|no|sin) (?:\w+ )?"
+_NEGATED = r"(?:don't|don’t|do not|never|without|rather than|instead of|no|sin) (?:\w+ )?"
 _KEEP = re.compile(
-    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep|keeping|leave|leaving"
+    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|sparing|but|keep|keeping|leave|leaving"
     r"|apart from|other than|not(?! need| want)|don['’]t (?:touch|delete|move)"
     rf"|excepto|salvo|menos|conserva|deja) (\S.*?)(?=;|\. |\b(?:then|luego|move|copy|mueve|{_VERBS['delete']})\b|$)"
 )

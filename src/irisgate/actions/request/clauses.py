@@ -7,20 +7,23 @@ from itertools import pairwise
 
 from irisgate.actions.guard import QUOTED
 from irisgate.actions.request.names import Name, fold, names_in
-from irisgate.actions.request.verbs import UNWANTED, Verb, order, wish
+from irisgate.actions.request.verbs import UNWANTED, Verb, order, side_wish, wish
 
 NAME, TEXT = "\0", "\1"
 QUOTES = "'\"“”‘’`«»"
+INSIDE = "in|inside|within|from|under|of|out|de|del|en"
 PRONOUN = (
     r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|new one|file|original)|la copia|\w{3,}[ae]l[oa]s?)\b"
 )
 
 _BREAK = re.compile(
-    r"(?:[,;:.!?](?:\s|$)|\s[-–—]\s|&&|\b(?:and|then|after that|afterwards?|plus|so|but|y|luego|despues|pero)\b)[\s,]*"
+    r"(?:[,;:.!?](?:\s|$)|\n|\s[-–—]\s|&&"
+    r"|\b(?:and|then|after that|afterwards?|plus|so|but|y|luego|despues|pero)\b)[\s,]*"
 )
 _KEEP = re.compile(
-    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|but|keep(?:ing)?|leav(?:e|ing)|apart from"
-    r"|other than|not|don't \w+|excepto|salvo|menos|conserva|deja|no \w+es)\b.*?(?=[;.!?](?:\s|$)|$)"
+    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|sparing|without \w+ing|but"
+    r"|keep(?:ing)?|leav(?:e|ing)|apart from|other than|not|don't \w+|excepto|salvo|menos|conserva|deja"
+    r"|no \w+es)\b.*?(?=[;.!?](?:\s|$)|$)"
 )
 _LINK = r"\b(?:to|with|into|as|por|a)\b"
 
@@ -58,8 +61,23 @@ class Clause:
         names = tuple(name for name in self.names if name.start >= start)
         return replace(self, start=start, after_verb=start, names=names)
 
+    def fitting(self, name: Name) -> tuple[str, ...]:
+        """The entries that a name fits, within the folders that the clause names. Several leave it unclear."""
+        folders = tuple(folder for other in self.names if other != name for folder in other.folders)
+        inside = tuple(entry for entry in name.entries if entry.startswith(folders))
+        return (inside if len(name.entries) > 1 else ()) or name.entries or (name.text,)
+
     def is_kept(self, place: int) -> bool:
         return any(start <= place < end for start, end in self.kept)
+
+    @property
+    def sides(self) -> list[Verb]:
+        """The other changes that the background asks for."""
+        parts = [
+            *_BREAK.split(self.words[self.start : _opening(self)]),
+            *_BREAK.split(self.words[self.stop : self.end]),
+        ]
+        return [verb for part in parts if (verb := side_wish(part)) and verb != self.verb]
 
     @property
     def quotes(self) -> list[str]:
@@ -120,6 +138,8 @@ def _orders(request: str, words: str) -> Iterator[Clause]:
         part = words[start:stop]
         if part.startswith("take ") and re.match(r" and (?:put|move) ", words[stop:]):
             continue
+        if re.search(rf"\b(?:add|append|line|row|entry|linea|anade)\b[^:]*{NAME}: $", words[:start]):
+            continue  # What follows is the text to add.
         if opening := order(part):
             has_object = re.search(
                 rf"[{NAME}{TEXT}]|{PRONOUN}|\b(?:files?|folders?|all|her|him|carpeta)\b|{_LINK}", part

@@ -6,6 +6,7 @@ from irisgate.actions.plan import Plan, Resolution, Step
 from irisgate.actions.request import operands
 from irisgate.actions.request.clauses import Clause, clauses
 from irisgate.actions.request.doubts import doubts
+from irisgate.actions.request.listing import Listing
 from irisgate.actions.request.verbs import Verb
 
 _EDITS = {"write_file", "append_file", "replace_text", "set_key"}
@@ -23,10 +24,9 @@ _DOES: dict[Verb, set[str]] = {
 }
 
 
-def omissions(
-    request: str, plan: Plan, resolution: Resolution, entries: Sequence[str], *, outlined: bool
-) -> Iterator[str]:
+def omissions(request: str, plan: Plan, resolution: Resolution, listing: Listing, *, outlined: bool) -> Iterator[str]:
     """The questions to ask. A plan that fills the outline has a step for each clause already."""
+    entries, actions = listing.entries, {step.action for step in plan.steps}
     found = clauses(request, entries)
     targets = [target for step in resolution.steps for target in step.targets]
     used = " ".join([*(f"{t.path} {t.destination}" for t in targets), *(str(step.args) for step in plan.steps)])
@@ -34,12 +34,16 @@ def omissions(
         order = clause.request[clause.start : clause.end].strip(" ,;.")
         if clause.verb == "other":
             yield f'No tool can do this: "{order}". Files can be read, written, edited, moved, copied and deleted.'
-        elif not outlined and not any(step.action in _DOES[clause.verb] for step in plan.steps):
+        elif not outlined and actions.isdisjoint(_DOES[clause.verb]):
             yield f'The plan leaves out "{order}". Ask for that by itself, with the names of its files.'
+        elif clause.sides and (
+            len(plan.steps) <= len(found) or any(actions.isdisjoint(_DOES[v]) for v in clause.sides)
+        ):
+            yield f'The plan does only a part of "{order}". Ask for one thing after the other.'
         if plan.intent == "read_only":
             continue
         for name in clause.names:
-            fits = operands.fitting(clause, name)
+            fits = clause.fitting(name)
             is_listed = name.start > clause.after_verb and clause.follows(name.start, "and|and in|y|y en")
             is_meant = (name.exact or is_listed) and name.files and not clause.is_kept(name.start)
             if is_meant and name.text not in used and not any(path in used for path in fits):
@@ -47,8 +51,7 @@ def omissions(
         for step in plan.steps:
             own = [clause] if len(found) == 1 else _origins(step, found)
             yield from doubts(clause, step, entries) if clause in own else ()
-        if not outlined:
-            yield from _unclear(clause, plan, entries)
+            yield from _unclear(clause, step, listing) if clause in own and not outlined else ()
 
 
 def _origins(step: Step, found: Sequence[Clause]) -> list[Clause]:
@@ -59,10 +62,13 @@ def _origins(step: Step, found: Sequence[Clause]) -> list[Clause]:
     return [clause for clause, share in zip(fitting, shares, strict=True) if share == max(shares)]
 
 
-def _unclear(clause: Clause, plan: Plan, entries: Sequence[str]) -> Iterator[str]:
-    """Where code could not follow a clause, a model's guess is let through only if little can go wrong."""
-    actions = {step.action for step in plan.steps}
-    if clause.verb == "delete" and "delete" in actions and not operands.subjects(clause, entries):
+def _unclear(clause: Clause, step: Step, listing: Listing) -> Iterator[str]:
+    """Where code could not follow the whole request, a model's guess is let through only if little can go wrong."""
+    path = str(step.args.get("path"))
+    if step.action == "delete" and path not in (operands.subjects(clause, listing.entries) or ()):
         yield "Which files exactly should go? Give their names."
-    elif clause.verb in {"delete", "edit"} and actions & {"delete", "replace_text", "set_key"} and not clause.quotes:
+    is_held = step.args.get("key") in listing.keys.get(path, ()) or step.args.get("old") in listing.phrases.get(
+        path, ()
+    )
+    if step.action in {"replace_text", "set_key"} and not (is_held or clause.quotes):
         yield "What exactly should change, and to what? Name the file, and put texts in quotes."

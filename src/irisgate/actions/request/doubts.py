@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from irisgate.actions.plan import Step
-from irisgate.actions.request import operands, texts
+from irisgate.actions.request import destinations, texts
 from irisgate.actions.request.clauses import NAME, Clause
 from irisgate.actions.request.names import fold
+from irisgate.actions.wording import mentions
 
 _TRANSFERS = {"move", "copy"}
 _EDITS = {"write_file", "append_file", "replace_text", "set_key"}
 _CHANGES = {"delete", "make_dir", *_TRANSFERS, *_EDITS}
 _LABEL = re.compile(
     r"the|all|every|any|each|of|(?:line|word|text|item|entr|tag|mention|occurrence)\w*|that|says?|saying|with|out|off"
-    r"|it|him|her|them"
+    r"|it|him|his|her|them|su"
     r"|el|la|las|los|linea|palabra|texto"
 )
 _SIGNS = (
@@ -66,7 +67,9 @@ def doubts(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
     own = " ".join(str(step.args.get(name, "")) for name in ("content", "old", "new", "value")).casefold()
     for actions, words, question in _SIGNS:
         found = clause.find(rf"(?:\b|(?='))(?:{words})(?:\b|(?<= ))") if step.action in actions else None
-        is_on_a_folder = found and any(name.start == found.end() and name.folders for name in clause.names)
+        is_on_a_folder = found and any(
+            n.folders and (n.start == found.end() or n.end == found.start()) for n in clause.names
+        )
         if found and not is_on_a_folder and (found[0] not in own or not _is_marked(clause, step)):
             yield question
     if step.action == "delete" and (_only_tidies(clause, step, entries) or _means_a_relative(clause, step)):
@@ -107,7 +110,7 @@ def _means_a_relative(clause: Clause, step: Step) -> bool:
 
 def _names_no_place(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
     """What is sent to Maria, or moved to my desktop, does not go into a new folder of that name."""
-    place = operands.destination_of(clause, ())
+    place = destinations.destination_of(clause, ())
     if not place or place.is_folder or place.path in entries or not str(step.args["destination"]).endswith("/"):
         return False
     return clause.says("send") or clause.find(r"\b(?:my|our|mi)\b", place.start, place.end) is not None
@@ -118,6 +121,8 @@ def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterat
     if not content and path in entries and clause.says("create|make|new|touch|crea"):
         yield f"{path} exists already. To replace it, give its new text in quotes."
     is_a_file = any(name.exact and name.files and name.text == content for name in clause.names)
-    was_said = texts.points_back(clause) and len(content.split()) < 4 and content.strip() in clause.request
-    if content and not (clause.quotes or was_said) and (is_a_file or texts.contents(clause, path) is None):
+    is_vague = re.match(r"(?:that|those|some) ?(?:thing|stuff)|what(?:ever)? ", fold(content))
+    is_earlier = len(content.split()) < 4 and mentions(clause.request[: clause.after_verb], content.strip())
+    was_said = texts.points_back(clause) and is_earlier
+    if content and not (clause.quotes or was_said) and (is_a_file or is_vague or texts.contents(clause, path) is None):
         yield "What should be written? Put the text in quotes."

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Step
-from irisgate.actions.request import operands, texts
+from irisgate.actions.request import destinations, operands, texts
 from irisgate.actions.request.clauses import NAME, PRONOUN, Clause, clauses
 from irisgate.actions.request.listing import Listing, is_said, key_words
 from irisgate.actions.request.names import Name
@@ -58,7 +58,7 @@ def outline(request: str, listing: Listing) -> list[Slot]:
         if not earlier.files:  # "Replace a with b, and c with d in notes.txt" names its file last.
             ahead = [c for c in found[place + 1 :] if c.start < clause.start or c.start == c.after_verb]
             earlier.files = [path for later in ahead for path in operands.one_file(later, listing.entries)][:1]
-        if not (own := _Reading(clause, listing, earlier).slots()) or not all(own):
+        if clause.sides or not (own := _Reading(clause, listing, earlier).slots()) or not all(own):
             return []
         slots += own
     return slots
@@ -95,7 +95,7 @@ class _Reading:
         if verb in {"move", "copy", "rename", "put", "delete"} and self._acts_on_entries():
             return self._delete() if verb == "delete" else self._transfer()
         is_folder = clause.says(_FOLDER) and not clause.says("file|archivo|text|saying|containing|write")
-        if verb == "write" and is_folder and (made := operands.new_folders(clause)):
+        if verb == "write" and is_folder and (made := destinations.new_folders(clause)):
             self.earlier.folders += [f"{path}/" for path in made]
             return [[Option("make_dir", {"path": [path]})] for path in made]
         return [list(self._edits(path)) for path in self._edited()]
@@ -114,7 +114,7 @@ class _Reading:
             return not (self._all_of_a_kind() or any(clause.follows(n.start, "in|inside|en") for n in holders))
         return not (holders or clause.says(rf"{_AT_THE_END}|(?:from|of) it"))
 
-    def _subjects(self, destination: operands.Destination | None = None) -> list[str]:
+    def _subjects(self, destination: destinations.Destination | None = None) -> list[str]:
         found = operands.subjects(self.clause, self.listing.entries, destination)
         if found == [] and self.clause.find(PRONOUN):
             found = self._referred() if not self.clause.says("them|both|those|these") else self.earlier.files
@@ -129,9 +129,7 @@ class _Reading:
     def _delete(self) -> list[Slot]:
         clause, paths = self.clause, self._subjects()
         names = [name for name in clause.names if clause.is_kept(name.start)]
-        spared = [
-            basename(path.rstrip("/")) for name in names for path in operands.fitting(clause, name) if name.entries
-        ]
+        spared = [basename(path.rstrip("/")) for name in names for path in clause.fitting(name) if name.entries]
         kinds = [
             f"*{kind}" for span, kind in operands.kinds_in(clause, self.listing.entries) if clause.is_kept(span[0])
         ]
@@ -150,7 +148,7 @@ class _Reading:
 
     def _transfer(self) -> list[Slot]:
         clause, earlier = self.clause, self.earlier
-        if not (place := operands.destination_of(clause, earlier.folders)):
+        if not (place := destinations.destination_of(clause, earlier.folders)):
             return []
         sources, slots, results = self._subjects(place), [], []
         action, many = "copy" if clause.verb == "copy" else "move", len(sources) > 1 or "*" in "".join(sources)
@@ -166,7 +164,7 @@ class _Reading:
         earlier.folders += [place.path.rstrip("/") + "/"] * place.is_folder
         return slots
 
-    def _target(self, source: str, place: operands.Destination, *, many: bool) -> str:
+    def _target(self, source: str, place: destinations.Destination, *, many: bool) -> str:
         """A new name is in the folder of the old one. To move a.csv to "data" is to move it into a folder."""
         clause, path = self.clause, place.path
         renames = clause.verb == "rename" or (
@@ -181,7 +179,7 @@ class _Reading:
 
     def _edited(self) -> list[str]:
         clause, entries = self.clause, self.listing.entries
-        made = operands.new_name(clause) if clause.verb == "write" else None
+        made = destinations.new_name(clause) if clause.verb == "write" else None
         is_new = made and not made.is_folder and (clause.says("new|create|crea|called|named|as|como|touch"))
         paths = [made.path] if made and is_new else operands.one_file(clause, entries)
         if made and not made.is_folder and not any(path in entries for path in paths):

@@ -58,7 +58,8 @@ def points_back(clause: Clause) -> bool:
 def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
     """What a key is to be set to."""
     texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por(?! favor)|ser)\s+|=\s*|:\s+", r"\s+(?:for|to)\b")
-    texts = [text for text in texts if not any(key_words(text) <= key_words(key) for key in keys)]
+    texts += _after(clause, r"(?<=\buse)\s+", r"\s+(?:as|for)\b")
+    texts = [text for text in texts if not any(_is_about(text, key) for key in keys)]
     plain: list[JsonValue] = [text for text in texts if not re.fullmatch("|".join(SWITCHES.values()), text.lower())]
     last = clause.find(r"(?<=\S) (\d[\d.]*\d|\d|true|false)\b", clause.after_verb)
     if not plain and last and clause.find(r"\bmake$", end=clause.after_verb):
@@ -69,6 +70,10 @@ def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
         for value, words in SWITCHES.items()
         if switched.find(rf"(?<!now )\b(?:{words})\b", max(clause.start, switched.start))
     ]
+
+
+def _is_about(text: str, key: str) -> bool:
+    return key_words(text) - {"the", "value", "setting"} <= key_words(key)
 
 
 def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | None:
@@ -94,7 +99,7 @@ def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | N
 def news(clause: Clause, path: str, old: str) -> list[str] | None:
     """What is to take its place."""
     if quotes := [quote for quote in quoted(clause, path) if quote != old]:
-        return quotes
+        return None if clause.find(rf"\b(?:by|with|to) (?!{TEXT}|{NAME})") and old not in clause.quotes else quotes
     texts = _after(
         clause, r"\b(?:with|to|for|por(?! favor)|into|be|say|read|is now|ser|decir)\s+|[-=]>\s*", r"\s+(?:with|to)\b"
     )

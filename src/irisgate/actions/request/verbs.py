@@ -15,9 +15,10 @@ _ORDERS: dict[Verb, str] = {
     ),
     "look": (
         "show|open|cat|read|print|display|view|see|(?:pull|bring) up|list|ls|find|search|grep|look|locate|tell|remind"
-        "|check|peek|(?:give|get) me|what'?s?|which|where'?s?|who|how many|(?:are|is) there|do(?:es)? (?!not)|did|any"
-        r"|muestr\w+|mostrar\w*|ensen\w+|lee(?:me|r)?|abr(?:e|ir)\w*|busca\w*|lista\w*|encuentra\w*|dime|ver|hay"
-        "|(?:en )?(?:que|cual(?:es)?)|donde"
+        "|check|peek|(?:give|get) me|what'?s?(?! i want)|which(?! is why)|who|how many|(?:are|is) there"
+        r"|(?:where'?s?|donde)(?!.*\b(?:should|ought|debe\w*)\b)|do(?:es)? (?!not|it|the same)|did|any"
+        r"|muestr\w+|mostrar\w*|ensen\w+|lee(?:me|r)?|abr(?:e|ir)\w*|busca\w*|lista\w*|encuentra\w*|dime|ver"
+        "|hay(?! que)|(?:en )?(?:que(?! se | diga| ponga)|cual(?:es)?)"
     ),
     "copy": (
         r"copy|cp|duplicate|clone|back(?: up|(?= (?:\S+ ){1,3}up\b))|backup"
@@ -30,7 +31,8 @@ _ORDERS: dict[Verb, str] = {
     "delete": (
         "del(?:ete)?|remove|erase|rm(?:dir)?|clean|clear|wipe|purge|prune|trash|discard|empty|truncate|get rid"
         r"|(?:drop|cut)(?! (?:\S+ ){1,4}to \d)"
-        r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|lose|kill|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
+        r"|throw|bin|toss|ditch|nuke|scrap|chuck|strip|strike|lose|kill|destroy"
+        r"|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
         r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
     ),
     "add": r"add|append|tack|insert|jot(?: down)?|(?:note|write) down|echo(?=.*>>)|anad\w+|agreg\w+|apunta\w*|anota\w*",
@@ -53,21 +55,26 @@ _WISHES: dict[Verb, str] = {
     "add": r"(?:one more|another|new|extra) (?:line|row|entry)|at the (?:end|bottom)|(?:add|append)(?:ed|ing)",
     "edit": (
         r"(?:should|must|needs? to|ought to) (?:\w+ )?(?:be|say|read)|instead of|in place of|(?:chang|replac)(?:ed|ing)"
-        r"|deberia (?:ser|decir)| ?="
+        r"|be (?:set|corrected|updated)|debe(?:ria)? (?:ser|decir)| ?="
     ),
     "write": "(?:need|want|like) an? (?:new |empty )*(?:file|folder|directory)|creating",
-    "look": r"see|contents|showing|finding|looking for|say|\?",
+    "look": r"see|contents|showing|finding|looking for|say|^(?!\W*(?:would|could|can|podri|puede|is it possible)).*\?",
 }
 _OPENING = re.compile(
-    r"(?:[\s¿¡]|\b(?:please|pls|kindly|just|now|also|first|next|finally|lastly|ok|okay|hey|hi|so|but|quickly|go ahead"
-    r"|oh|while you're (?:there|at it)"
+    r"(?:[\s¿¡]|[-*•] |\b(?:please|pls|kindly|just|now|also|first|next|finally|lastly|ok|okay|hey|hi|so|but|quickly"
+    r"|go ahead|oh|while you're (?:there|at it)"
     r"|(?:can|could|would|will) (?:you|u|we|i)(?: mind)?|i(?: want| need|'d like| would like)(?: you)? to|let'?s|let me"
     r"|(?:in|inside|under|from|en) (?!que |cual)(?:\S+ ){0,2}?(?:\0+|one|copy|file|it)"
-    r"|por favor|puedes|podrias|me|quiero|necesito|primero|antes|tambien|ahora|before (?:you|that))(?!\w))*"
+    r"|por favor|puedes?|podrias?|hay que|me|quiero|necesito|primero|antes|tambien|ahora|before (?:you|that))(?!\w))*"
 )
 
 
 UNWANTED = re.compile(r"\b(?:(?:don'?t|do not|no longer) (?:need|want)(?! to| you)|ya no (?:necesito|quiero|uso))\b")
+
+
+_UNDER_WAY = re.compile(
+    r"\b(?:by|besides|after|once|while) \w+ing\b|\b(?:should|must|needs?|has to|is to be|one more|another)\b"
+)
 
 
 def order(text: str) -> tuple[Verb, int] | None:
@@ -80,15 +87,21 @@ def order(text: str) -> tuple[Verb, int] | None:
     return None
 
 
+def side_wish(text: str) -> Verb | None:
+    """A change that is asked for beside an order. What is only told, as in "the party was moved", is none."""
+    verb = wish(text) if _UNDER_WAY.search(text) else None
+    return None if verb == "look" else verb
+
+
 def wish(text: str) -> Verb | None:
     """What a text asks for without giving an order, as in "these can go"."""
-    if re.search(r"\b(?:not|never|no|don't)\b", text.partition(",")[0]):
+    if re.search(r"\b(?:not|never|no|don't|rather than)\b", text.partition(",")[0]):
         return None
     return next(
         (
             verb
             for verb, pattern in _WISHES.items()
-            if re.search(rf"(?:\b|(?=\?| ?=))(?:{pattern})(?:(?<==)|(?!\w))", text)
+            if re.search(rf"(?<!no )(?:\b|^|(?= ?=))(?:{pattern})(?:(?<==)|(?!\w))", text)
         ),
         None,
     )
