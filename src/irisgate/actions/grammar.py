@@ -10,6 +10,7 @@ from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.workers.schemas import Schema, array, record, text
 
 MAX_STEPS = 8
+_VALUE: Schema = {"type": ["string", "number", "boolean", "null"]}
 _MAY_BE_NEW = {"write_file", "append_file", "make_dir"}
 
 
@@ -18,7 +19,7 @@ def reply_schema(request: str, listing: Listing) -> Schema:
     slots = outline(request, listing)
     steps = [{"anyOf": [_step(option) for option in slot]} for slot in slots]
     outlined = {"type": "array", "prefixItems": steps, "minItems": len(steps), "maxItems": len(steps)}
-    plan = outlined if 0 < len(steps) <= MAX_STEPS else _any_steps(request, listing.entries)
+    plan = outlined if 0 < len(steps) <= MAX_STEPS else _any_steps(request, listing)
     if plan is outlined and all(len(slot) == 1 and TRAITS[slot[0].action].category == "read" for slot in slots):
         return record(steps=plan)
     return {"anyOf": [record(steps=plan), record(cannot_plan=text(200))]}
@@ -32,16 +33,19 @@ def _step(option: Option) -> Schema:
     return record(action={"const": option.action}, args=record(**fields))
 
 
-def _any_steps(request: str, listing: Sequence[str]) -> Schema:
-    named = wording.named(request, listing)
+def _any_steps(request: str, listing: Listing) -> Schema:
+    named = wording.named(request, listing.entries)
     # A bare name stands for the entry of that name, wherever it lies.
     spelled = set(wording.spelled_paths(request)) - {path.rpartition("/")[2] for path in named}
-    existing = {"anyOf": [{"enum": sorted({".", *named, *spelled})}, _glob(request, listing)]}
+    existing = {"anyOf": [{"enum": sorted({".", *named, *spelled})}, _glob(request, listing.entries)]}
     steps = [
-        record(action={"const": action}, args=_arguments(action, request, listing, existing))
+        record(action={"const": action}, args=_arguments(action, request, listing.entries, existing))
         for action in TOOLS
-        if wording.asks_for(request, action)
+        if wording.asks_for(request, action) and (action != "set_key" or wording.says(request, "set|key|clave|add"))
     ]
+    for path, keys in listing.keys.items():
+        arguments = record(path={"const": path}, key={"enum": list(keys)}, value=_VALUE)
+        steps.append(record(action={"const": "set_key"}, args=arguments))
     return array({"anyOf": steps}, 1, MAX_STEPS)
 
 
@@ -76,7 +80,7 @@ def _arguments(action: str, request: str, listing: Sequence[str], existing: Sche
         elif name == "exclude":
             fields |= {name: array({"enum": spared}, 1, len(spared))} if (spared := _spared(request, listing)) else {}
         elif name == "value":
-            fields[name] = {"type": ["string", "number", "boolean", "null"]}
+            fields[name] = _VALUE
         else:
             fields[name] = existing if name in {"path", "source"} and action not in _MAY_BE_NEW else {"type": "string"}
     return record(**fields) | {"required": [name for name in fields if name in {"path", *schema["required"]}]}

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
 from irisgate.actions.request.coverage import omissions
-from irisgate.actions.request.listing import Listing
+from irisgate.actions.request.listing import Listing, is_said, key_words
 from irisgate.actions.request.outline import is_outlined, outline
 from irisgate.actions.request.texts import SWITCHES
 from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, says
@@ -44,13 +44,14 @@ def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing
 
 
 def _paths(request: str, step: Step, named: Sequence[str], changes: bool) -> Iterator[str]:
-    for argument in ("path", "source", "destination"):
+    for argument in ("path", "source", "destination", "name"):
         path = step.args.get(argument)
         if not isinstance(path, str):
             continue
         parts = [part for part in path.split("/") if part not in {"", "."}]
         spelled = "/".join(parts)
-        inherited = str(step.args.get("source", "")).split("/") if argument == "destination" else []
+        source = str(step.args.get("source", "")).split("/") if argument == "destination" else []
+        inherited = source if parts[:1] == source[:1] else source[-1:]
         if not parts:
             given = argument == "destination" or not changes
         elif mentions(request, spelled):
@@ -92,7 +93,7 @@ def _literals(request: str, step: Step, listing: Listing) -> Iterator[str]:
         if isinstance(value, bool):
             given = re.search(rf"\b(?:{SWITCHES[value]})", text) is not None
         elif name == "key":
-            given = all(part in text or part.replace("_", " ") in text for part in str(value).casefold().split("."))
+            given = all(is_said(part, key_words(request)) for part in str(value).split(".") if part)
             given = given or any(value in keys for keys in listing.keys.values())
         else:
             lines = [" ".join(line.split()) for line in ("null" if value is None else str(value)).splitlines()]

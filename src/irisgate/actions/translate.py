@@ -76,6 +76,8 @@ def _arguments(step: PlannedStep, planned: Sequence[PlannedStep], request: str) 
     value = step.args.get("value")
     if isinstance(value, str) and _PLAIN_VALUE.fullmatch(value) and value not in quoted(request):
         return step.args | {"value": json.loads(value)}
+    if step.action == "append_file" and isinstance(content := step.args.get("content"), str):
+        return step.args | {"content": content.removesuffix("\n")}
     source, destination = step.args.get("source"), step.args.get("destination")
     if not isinstance(destination, str) or destination.endswith("/"):
         return step.args

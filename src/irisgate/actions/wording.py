@@ -26,6 +26,10 @@ _VERBS = {
         r"|mu[eé]v\w*|ren[oó]mbr\w*|el nombre|pon\w*|pasa\w*|lleva\w*"
     ),
     "copy": r"cop\w*|cóp\w*|cp|duplic\w*|back\w*|clone|respald\w*",
+    "write_file": (
+        r"(?:over|re)?writ\w*|creat\w*|mak\w*|sav\w*|touch|echo|new|start|put|empty|blank|contents?|holding|containing"
+        r"|saying|(?:need|want|like) an?|crea\w*|\w*escrib\w*|guarda\w*|haz|nuev[oa]|pon\w*"
+    ),
     "replace_text": (
         r"replac\w*|chang\w*|swap|substitut\w*|fix|correct\w*|updat\w*|edit|set|remov\w*|delet\w*|instead"
         r"|in place of|should (?:be|say|read)|make .* say|switch|rename(?= .* in )|reempla\w*|c[aá]mbi\w*"

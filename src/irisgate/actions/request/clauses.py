@@ -86,10 +86,7 @@ class Clause:
 
 def clauses(request: str, entries: Sequence[str]) -> list[Clause]:
     """None are found in a request without a verb that is known."""
-    plain = fold(request).replace("’", "'")
-    names = [name for name in names_in(request, entries) if name.exact or not _is_verb(plain, name)]
-    words = _blanked(plain, [(TEXT, *quote.span()) for quote in QUOTED.finditer(request)])
-    words = _blanked(words, [(NAME, name.start, name.end) for name in names])
+    names, words = _words(request, entries)
     found = list(_orders(request, words))
     if not found and (unwanted := UNWANTED.search(words)):
         found = [Clause(request, words, "delete", 0, unwanted.end(), len(words), 0, ())]
@@ -101,6 +98,19 @@ def clauses(request: str, entries: Sequence[str]) -> list[Clause]:
     starts = [0, *(clause.start for clause in found[1:]), len(words)]
     spans = zip(found, starts, starts[1:], strict=False)
     return _in_order([_completed(replace(clause, start=start, end=end), names) for clause, start, end in spans])
+
+
+def undivided(request: str, entries: Sequence[str]) -> Clause:
+    """A request in which no order is found, for what can be checked all the same."""
+    names, words = _words(request, entries)
+    return _completed(Clause(request, words, "move", 0, 0, len(words), len(words), ()), names)
+
+
+def _words(request: str, entries: Sequence[str]) -> tuple[list[Name], str]:
+    plain = fold(request).replace("’", "'")
+    names = [name for name in names_in(request, entries) if name.exact or not _is_verb(plain, name)]
+    words = _blanked(plain, [(TEXT, *quote.span()) for quote in QUOTED.finditer(request)])
+    return names, _blanked(words, [(NAME, name.start, name.end) for name in names])
 
 
 def _in_order(found: list[Clause]) -> list[Clause]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from irisgate.actions.plan import Plan, Resolution, Step
 from irisgate.actions.request import operands
-from irisgate.actions.request.clauses import Clause, clauses
+from irisgate.actions.request.clauses import Clause, clauses, undivided
 from irisgate.actions.request.doubts import doubts
 from irisgate.actions.request.listing import Listing
 from irisgate.actions.request.verbs import Verb
@@ -40,14 +40,15 @@ def omissions(request: str, plan: Plan, resolution: Resolution, listing: Listing
             len(plan.steps) <= len(found) or any(actions.isdisjoint(_DOES[v]) for v in clause.sides)
         ):
             yield f'The plan does only a part of "{order}". Ask for one thing after the other.'
-        if plan.intent == "read_only":
-            continue
+    if plan.intent == "read_only":
+        return
+    for clause in found or [undivided(request, entries)]:
         for name in clause.names:
-            fits = clause.fitting(name)
             is_listed = name.start > clause.after_verb and clause.follows(name.start, "and|and in|y|y en")
             is_meant = (name.exact or is_listed) and name.files and not clause.is_kept(name.start)
-            if is_meant and name.text not in used and not any(path in used for path in fits):
+            if is_meant and name.text not in used and not any(path in used for path in clause.fitting(name)):
                 yield f"The plan does nothing with {name.text}. What should happen to it?"
+    for clause in found:
         for step in plan.steps:
             own = [clause] if len(found) == 1 else _origins(step, found)
             yield from doubts(clause, step, entries) if clause in own else ()
