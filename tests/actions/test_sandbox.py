@@ -150,6 +150,29 @@ def test_a_command_reaches_no_port_and_no_socket(make_iris, workspace, tmp_path_
             assert said(iris.run(command, workspace)) == "True\n"
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["cd logs && rm app.log", "cd logs; echo x > app.log", "ln -s logs l && cd l && rm app.log", "rm -r logs"],
+)
+def test_changing_folder_does_not_slip_past_a_rule(make_iris, workspace, command):
+    before, iris = tree(workspace), make_iris(config='[actions]\ndenied_paths = ["logs/app.log"]')
+    assert (iris.run(command, workspace).status, tree(workspace)) == ("failed", before)
+    assert "delete" in iris.run("cd logs && rm ../a.csv", workspace).decision.rules
+
+
+def test_reads_never_ask(iris, workspace):
+    reads = ["ls -R", "cd logs && cat *", "grep -r 1 .", "find . -name '*.csv' | xargs wc", "sort a.csv > /tmp/sorted"]
+    assert {iris.run(command, workspace).status for command in reads} == {"executed"}
+
+
+def test_a_folder_named_like_the_home_is_only_a_folder(iris, workspace, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(user := fill(tmp_path / "user", {"thesis.txt": "years"})))
+    fill(workspace, {"~/stray.txt": "x"})
+    assert not iris.run("rm -rf ~/*", workspace).preview.changes
+    carried_out(iris, iris.run("rm -r './~'", workspace))
+    assert (texts(user), (workspace / "~").exists()) == ({"thesis.txt": "years"}, False)
+
+
 def test_a_denied_path_cannot_be_made(make_iris, workspace):
     assert make_iris(config='[actions]\ndenied_paths = ["*.pem"]').run("touch k.pem", workspace).status == "denied"
 
