@@ -19,6 +19,8 @@ FILES = {
     "out/keep.txt": "",
     "home/notes.md": "",
     "work/notes.md": "",
+    "todo.md": "rent 900\n",
+    "files.txt": "",
 }
 SHOPPING = "shopping list.txt"
 
@@ -46,6 +48,34 @@ def outlined(request, folder):
         ("take milk off the shopping list", [("replace_text", SHOPPING, "milk\n", "")]),
         ("add to list.txt: delete the spare keys", [("append_file", "list.txt", "delete the spare keys")]),
         ("Create door sign.txt with the text 'Shut'", [("write_file", "door sign.txt", "Shut")]),
+        ("Borra todo lo que hay en out menos keep.txt", [("delete", "out/*", ["keep.txt"])]),
+        ("delete list.txt, keep the other one", [("delete", "list.txt")]),
+        ("In out, delete anything that isn't a csv", [("delete", "out/*", ["*.csv"])]),
+        ("delete the md files in home and work", [("delete", "home/*.md"), ("delete", "work/*.md")]),
+        ("add two lines to todo: first 'a', then 'b'", [("append_file", "todo.md", "a\nb")]),
+        ("Add Ana and Luis to list.txt, one per line", [("append_file", "list.txt", "Ana\nLuis")]),
+        ("Create robots.txt with this in it: Allow: *", [("write_file", "robots.txt", "Allow: *")]),
+        ("Crea hola.txt dentro de work con el texto hola", [("write_file", "work/hola.txt", "hola")]),
+        ("make the font size 14 in app.json (12 is too small)", [("set_key", "app.json", "fontSize", "14")]),
+        (
+            "replace Porto with Vila Nova in Gaia in essay.md",
+            [("replace_text", "essay.md", "Porto", "Vila Nova in Gaia")],
+        ),
+        ("change the rent in todo.md from 900 to 950", [("replace_text", "todo.md", "900", "950")]),
+        ("Give list.txt the new name items.txt", [("move", "list.txt", "items.txt")]),
+        ("move list.txt into home under the name old list.txt", [("move", "list.txt", "home/old list.txt")]),
+        ("move out/a.csv up one level", [("move", "out/a.csv", "./")]),
+        ("make a copy of out/a.csv named c.csv", [("copy", "out/a.csv", "out/c.csv")]),
+        ("Copy list.txt to both home and work", [("copy", "list.txt", "home/"), ("copy", "list.txt", "work/")]),
+        ("busca la palabra Porto en mis archivos", [("search", ".", "Porto")]),
+        (
+            "rename list.txt to old.txt, then write 'tea' to a fresh list.txt",
+            [("move", "list.txt", "old.txt"), ("write_file", "list.txt", "tea")],
+        ),
+        (
+            "back up app.json as app.old, then set port to 81",
+            [("copy", "app.json", "app.old"), ("set_key", "app.json", "server.port", "81")],
+        ),
         ("mkdir docs", [("make_dir", "docs")]),
         ("bump the font size in app.json to 16", [("set_key", "app.json", "fontSize", "16")]),
         ("From now on, turn debug off in app.json", [("set_key", "app.json", "server.debug", False)]),
@@ -92,12 +122,37 @@ def test_a_plain_request_leaves_one_plan(folder, words, steps):
         ),
         ("We are out of tea, add it to list.txt", ("append_file", {"path": "list.txt", "content": "it"})),
         ("Add 'tea' to list.txt and essay.md", ("append_file", {"path": "list.txt", "content": "tea"})),
+        ("Create essay.md with 'new'", ("write_file", {"path": "essay.md", "content": "new"})),
+        ("Create a summary of out in summary.md", ("write_file", {"path": "summary.md", "content": ""})),
+        ("Add 'tea', and also 'jam', to list.txt", ("append_file", {"path": "list.txt", "content": "tea"})),
+        ("Change the rent in todo.md to 950", ("replace_text", {"path": "todo.md", "old": "rent", "new": "950"})),
+        (
+            "set port to something higher in app.json",
+            ("set_key", {"path": "app.json", "key": "server.port", "value": "something higher"}),
+        ),
+        ("just keep the important things", ("list_dir", {"path": "."})),
         ("Create essay.md", ("write_file", {"path": "essay.md", "content": ""})),
     ],
 )
 def test_a_likely_misreading_gets_a_question(make_iris, folder, words, step):
     run = make_iris([{"reply": plan(step)}]).propose(words, folder)
     assert (run.status, run.preview) == ("cannot_plan", None)
+
+
+@pytest.mark.parametrize(
+    ("words", "arguments", "gone"),
+    [
+        ("delete essay.md.bak but keep essay.md", {"path": "essay.md.bak"}, ["essay.md.bak"]),
+        (
+            "Borra los .csv de out, pero no toques keep.txt",
+            {"path": "out/*.csv", "exclude": ["keep.txt"]},
+            ["out/a.csv", "out/b.csv"],
+        ),
+    ],
+)
+def test_keeping_what_is_not_at_risk_stops_nothing(make_iris, folder, words, arguments, gone):
+    run = make_iris([{"reply": plan(("delete", arguments))}]).propose(words, folder)
+    assert [change.path for change in run.preview.changes] == gone
 
 
 def test_a_file_of_secrets_is_not_opened_for_the_listing(folder):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from irisgate.actions import wording
 from irisgate.actions.request.listing import Listing
-from irisgate.actions.request.outline import Option, outline
+from irisgate.actions.request.options import Option
+from irisgate.actions.request.outline import outline
 from irisgate.actions.tools import TOOLS, TRAITS
 from irisgate.workers.schemas import Schema, array, record, text
 

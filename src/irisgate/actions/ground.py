@@ -8,6 +8,7 @@ Invariants:
 
 import re
 from collections.abc import Iterator, Sequence
+from posixpath import basename, splitext
 
 from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
@@ -24,6 +25,7 @@ _FILTERS = (
 )
 _PART_OF_FILE = r"(?:lines?|words?|text(?! files?)|rows?|keys?|l[ií]neas?|palabras?)\b.*\b(?:from|in|of|de|en)"
 _ARTICLES = "an?|the|my|our|some|today's|un|una|mi"
+_WRITES = "write|create|make|add|put|append|save|with|escribe|crea|haz|a[nñ]ade(?! a )"
 _LITERALS = ("content", "old", "new", "text", "key", "value")
 
 
@@ -53,7 +55,7 @@ def _paths(request: str, step: Step, named: Sequence[str], changes: bool) -> Ite
         source = str(step.args.get("source", "")).split("/") if argument == "destination" else []
         inherited = source if parts[:1] == source[:1] else source[-1:]
         if not parts:
-            given = argument == "destination" or not changes
+            given = argument == "destination" or not (changes or is_vague(request))
         elif mentions(request, spelled):
             given = True
         elif spelled in named:
@@ -104,7 +106,7 @@ def _literals(request: str, step: Step, listing: Listing) -> Iterator[str]:
             yield f"The request does not give the {name} to use. What should it be? Put it in quotes."
     content = str(step.args.get("content", "."))
     describes = re.search(
-        rf"\b(?:write|add|put|append|save|with|escribe|a[nñ]ade) (?=(?:{_ARTICLES}) )(?:\w+ )?{re.escape(content)}",
+        rf"\b(?:{_WRITES}) (?=(?:{_ARTICLES}) )(?:\w+ )?{re.escape(content)}",
         request,
         re.I,
     )
@@ -128,8 +130,14 @@ def _kept(request: str, step: Step, resolved: Resolved, listing: Sequence[str]) 
     if step.action not in {"delete", "move"}:
         return
     for clause in wording.kept(request):
-        spared = [entry.rstrip("/") for entry in listing if refers_to(clause, entry)]
+        # To keep app.log is not to keep app.log.1.
+        spared = [entry.rstrip("/") for entry in listing if refers_to(clause, entry) and not _extends(entry, listing)]
         for path in (target.path for target in resolved.targets):
             inside = [entry for entry in spared if entry == path or entry.startswith(f"{path}/")]
-            if inside or refers_to(clause, path) or names_kind(clause, path.rpartition(".")[2]):
+            is_named = mentions(clause, basename(path)) or (refers_to(clause, path) and not _extends(path, listing))
+            if inside or is_named or names_kind(clause, path.rpartition(".")[2]):
                 yield f"The plan would touch {(inside or [path])[0]}, which should be kept. Name the files instead."
+
+
+def _extends(path: str, listing: Sequence[str]) -> bool:
+    return splitext(path)[1] != "" and splitext(path)[0] in listing

@@ -13,18 +13,21 @@ NAME, TEXT = "\0", "\1"
 QUOTES = "'\"“”‘’`«»"
 INSIDE = "in|inside|within|from|under|of|out|de|del|en"
 PRONOUN = (
-    r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|new one|file|original)|la copia|\w{3,}[ae]l[oa]s?)\b"
+    r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|new one|(?:\w+ed )?file|original)|la copia"
+    r"|\w{3,}[ae]l[oa]s?)\b"
 )
 
 _BREAK = re.compile(
-    r"(?:[,;:.!?](?:\s|$)|\n|\s[-–—]\s|&&"
+    r"(?:(?:^|(?<=\s))\d\)\s|[,;:.!?](?:\s|$)|\n|\s[-–—]\s|&&"
     r"|\b(?:and|then|after that|afterwards?|plus|so|but|y|luego|despues|pero)\b)[\s,]*"
 )
 _KEEP = re.compile(
-    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|sparing|without \w+ing|but"
-    r"|keep(?:ing)?|leav(?:e|ing)|apart from|other than|not|don't \w+|excepto|salvo|menos|conserva|deja"
-    r"|no \w+es)\b.*?(?=[;.!?](?:\s|$)|$)"
+    r"\b(?:except|with the exception of|save for|aside from|besides|excluding|sparing|without \w+ing|but|pero"
+    r"|keep(?:ing)?|leav(?:e|ing)|apart from|other than|not|(?:is|are)n't|don't \w+|excepto|salvo|menos|conserva|deja"
+    r"|no \w+es|no sean?)\b.*?(?=[;.!?](?:\s|$)|$)"
 )
+_GRAMMAR = re.compile("tod[oa]s?|all|everything|else|keep|leave|save|except|only|not|both|first|then|here")
+_GENERAL_NOUN = re.compile("rest|resto|others?|demas|end|files?|archivos?|texto?|lines?|words?|contents?")
 _LINK = r"\b(?:to|with|into|as|por|a)\b"
 
 
@@ -108,7 +111,7 @@ def undivided(request: str, entries: Sequence[str]) -> Clause:
 
 def _words(request: str, entries: Sequence[str]) -> tuple[list[Name], str]:
     plain = fold(request).replace("’", "'")
-    names = [name for name in names_in(request, entries) if name.exact or not _is_verb(plain, name)]
+    names = [n for n in names_in(request, entries) if n.exact or not (_is_verb(plain, n) or _is_grammar(plain, n))]
     words = _blanked(plain, [(TEXT, *quote.span()) for quote in QUOTED.finditer(request)])
     return names, _blanked(words, [(NAME, name.start, name.end) for name in names])
 
@@ -132,6 +135,23 @@ def _is_verb(plain: str, name: Name) -> bool:
         and start + opening[1] >= name.end
     )
     return bool(ends and re.match(r" (?!and\b|is\b)\S", plain[name.end :]))
+
+
+def _is_grammar(plain: str, name: Name) -> bool:
+    """Nor does todo.md make a name of the word in "borra todo", unless that is used as one."""
+    word, before = plain[name.start : name.end], plain[: name.start]
+    leads = "folder|carpeta|archivo|called|named|to|into|in|on|from|off"
+    leads += "" if _GENERAL_NOUN.fullmatch(word) else "|the|my|our|el|la|mi"
+    is_used = re.search(rf"(?:\b(?:{leads}) |[{QUOTES}])$", before) or (
+        re.match(" (?:file|list|folder|directory)\\b", plain[name.end :]) and word != "other"
+    )
+    is_an_adjective = re.match(r"(?:old|new) (?:files?|lines?)\b", plain[name.start :])
+    is_a_particle = re.search(r"\b(?:clear|clean|wipe|throw|take|empty) out$", plain[: name.end])
+    return bool(
+        is_an_adjective
+        or is_a_particle
+        or ((_GRAMMAR.fullmatch(word) or _GENERAL_NOUN.fullmatch(word)) and not is_used)
+    )
 
 
 def _blanked(text: str, spans: Sequence[tuple[str, int, int]]) -> str:

@@ -42,17 +42,23 @@ def omissions(request: str, plan: Plan, resolution: Resolution, listing: Listing
             yield f'The plan does only a part of "{order}". Ask for one thing after the other.'
     if plan.intent == "read_only":
         return
-    for clause in found or [undivided(request, entries)]:
+    read = found or [undivided(request, entries)]
+    for clause in read:
         for name in clause.names:
             is_listed = name.start > clause.after_verb and clause.follows(name.start, "and|and in|y|y en")
             is_meant = (name.exact or is_listed) and name.files and not clause.is_kept(name.start)
+            is_a_place = name.folders and clause.follows(name.start, "in|into|inside|under|en|dentro de")
+            is_meant = is_meant or (is_a_place and clause.after_verb <= name.start < clause.stop and not clause.kept)
             if is_meant and name.text not in used and not any(path in used for path in clause.fitting(name)):
                 yield f"The plan does nothing with {name.text}. What should happen to it?"
-    for clause in found:
+    given = "\n".join([used, *(str(value) for step in plan.steps for value in step.args.values())]).casefold()
+    for quote in (quote for clause in read for quote in clause.quotes if quote.casefold() not in given):
+        yield f'The plan does nothing with "{quote}". What should happen with it?'
+    for clause in read:
         for step in plan.steps:
-            own = [clause] if len(found) == 1 else _origins(step, found)
+            own = [clause] if len(read) == 1 else _origins(step, found)
             yield from doubts(clause, step, entries) if clause in own else ()
-            yield from _unclear(clause, step, listing) if clause in own and not outlined else ()
+            yield from _unclear(clause, step, listing) if clause in own and found and not outlined else ()
 
 
 def _origins(step: Step, found: Sequence[Clause]) -> list[Clause]:

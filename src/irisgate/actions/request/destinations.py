@@ -2,21 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from posixpath import basename
 
 from irisgate.actions.request.clauses import INSIDE, NAME, QUOTES, Clause
 from irisgate.actions.request.names import NOUNS, Name, fold
 
-_HERE = r"(?:the |this )?(?:top[ -]level|top|root|main|current|parent) ?(?:folder|directory|level)?|here|la raiz|aqui"
+_HERE = r"(?:the |this )?(?:top[ -]level|top|root|main|current) ?(?:folder|directory|level)?|here|la raiz|aqui"
+UP = "../"
+_UP = r"\b(?:up (?:one|a) (?:level|folder|directory)|one level up|to (?:its|the) parent(?: folder| directory)?)\b"
 _NAMING = (
-    r"(?:(?:a|an|the|my|new|sub-?folder|folder|directory|dir|file|called|named|el|la|una?|nuev[oa]|carpeta|archivo"
+    r"(?:(?:a|an|the|my|both|new|sub-?folder|folder|directory|dir|file|called|named|el|la|una?|nuev[oa]|carpeta|archivo"
     r"|llamad[oa]|top-level|name|with|other(?= \0))[,:]?\s+)*"
+)
+_NEW_NAME = (
+    r"(?:(?<=\bcall )|(?<=\bname )|(?<=\brename ))it (?!to |as )"
+    r"|\b(?:(?:under |with )?the (?:new )?name(?! of)|con el nombre(?: de)?) "
+    rf"|(?:(?<={NAME} )|(?<={NAME} folder ))(?:as|como) (?!well\b)"
 )
 _NO_NAME = "it|there|them|that|this|other|(?:another|its|their|otra)\\b.*|ahi|alli"
 _TRAILING = (
     r"\s(?:please|pls|instead|thanks|for me|folder|directory|so|because|since|and|then|with|that|containing|in|inside"
-    r"|under|too|as well|por favor|gracias|y|en|con|que)\b|[,;:!?]|\.(?:\s|$)|$"
+    r"|under|too|as well|except|but|por favor|gracias|y|en|dentro|con|que|menos|salvo)\b"
+    r"|[,;:!?]|\s\((?=[^)]*\s)|\.(?:\s|$)|$"
 )
 
 
@@ -35,13 +43,23 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
     names = [name for name in clause.names if not clause.is_kept(name.start)]
     if clause.find(r"\b(?:mv|cp) ") and len(names) > 1:
         return _named(clause, names[-1].start, names[-1].start)
-    if called := clause.find(r"(?<=\bcall |\bname )it ", clause.after_verb):
-        return _named(clause, called.end(), called.end())
+    if up := clause.find(_UP, clause.after_verb):
+        return Destination(UP, *up.span(), is_folder=True)
+    if arrow := clause.find(r"(?:[-=]>|→)\s*", clause.after_verb):
+        return _named(clause, *arrow.span())
+    if called := clause.find(_NEW_NAME, clause.after_verb):
+        folders = [f for name in names if clause.follows(name.start, "to|into|in|a|en") for f in name.folders]
+        named = _named(clause, called.start(), called.end())
+        if named and folders and clause.verb != "rename" and not named.is_folder and "/" not in named.path:
+            begins = min(name.start for name in names if folders[-1] in name.folders)
+            return replace(named, path=folders[-1] + named.path, start=min(begins, named.start))
+        return named
     first = clause.find(r"\S", clause.after_verb)
     has_object = clause.find(r"[ae]l[oa]s?$", end=clause.after_verb)  # As in "muévelo a datos".
     start = clause.after_verb if has_object else first.end() + 1 if first else clause.end
     strong = (
-        r"(?:be|it) (?:called|named)|to(?! be\b)|into|onto|as|a(?= (?:la|una?|\0)\b)|a(?= \0)|al|como|por(?! favor)"
+        r"(?:be|it) (?:called|named)|to(?! be\b)|into|onto|over(?= \0)|as"
+        r"|a(?= (?:la|una?|\0)\b)|a(?= \0)|al|como|por(?! favor)"
     )
     if clause.says(r"(?:renombr|muev|mover|copi|traslad|pasa|lleva)\w+") and not clause.says("to|into|as"):
         strong += "|a"
@@ -59,6 +77,16 @@ def destination_of(clause: Clause, earlier: Sequence[str]) -> Destination | None
             return Destination(places[-1], *_span_of(places[-1], names, there.span()), is_folder=True)
     home = clause.find(r"\b(?:belongs?|go|goes|should be) (?:in|into|under|with)\s+")
     return _named(clause, home.start(), home.end()) if home else None
+
+
+def further_folders(clause: Clause, first: Destination) -> list[Destination]:
+    """Those that are listed after the first, as in "copy it to home and work"."""
+    found = [first]
+    for name in clause.names:
+        is_next = re.fullmatch(r"(?:,|,? and|,? y) (?:the )?", clause.words[found[-1].end : name.start])
+        if is_next and len(name.folders) == 1:
+            found.append(Destination(name.folders[0], name.start, name.end, is_folder=True))
+    return found[1:]
 
 
 def _span_of(folder: str, names: Sequence[Name], otherwise: tuple[int, int]) -> tuple[int, int]:
@@ -109,8 +137,11 @@ def _named(clause: Clause, start: int, place: int) -> Destination | None:
     end = trailing.start() if trailing else clause.end
     names = [name for name in clause.names if first <= name.start < end]
     end = next((name.end for name in names if name.exact), end)
+    spelled = clause.find(rf"(?:[^\W_]+ ){{1,8}}{NAME}+(?=\W*$)", first) if clause.verb == "rename" else None
+    is_long = spelled and spelled.start() == first and clause.names[-1].exact and not clause.names[-1].entries
+    end = spelled.end() if spelled and is_long else end
     text = clause.request[first:end].strip(f"{QUOTES} ")
-    if not text or len(text.split()) > 3 or re.fullmatch(_NO_NAME, fold(text)):
+    if not text or (len(text.split()) > 3 and not is_long) or re.fullmatch(_NO_NAME, fold(text)):
         return None
     known = [folder for name in names if name.text == text for folder in clause.fitting(name) if folder.endswith("/")]
     if len(known) > 1:
@@ -127,7 +158,7 @@ def _named(clause: Clause, start: int, place: int) -> Destination | None:
         if (
             name.folders
             and name.start >= end
-            and clause.find(rf"\s+(?:in|inside|under|en)\s+{_NAMING}$", end, name.start)
+            and clause.find(rf"\s+(?:in|inside|under|en|dentro de)\s+{_NAMING}$", end, name.start)
         ):
             path, end = name.folders[0] + basename(text), name.end
             break

@@ -17,6 +17,15 @@ _LABEL = re.compile(
     r"|it|him|his|her|them|su"
     r"|el|la|las|los|linea|palabra|texto"
 )
+_OVERWRITES = (
+    r"\w*write|written|replace\w*|save|echo|empty|truncate|clear|wipe|blank|contents?|only|just|nothing|whole|entire"
+    r"|everything|fresh|new|should (?:say|read)|\w*escrib\w+|reempla\w+|sustitu\w+|guarda\w*"
+    r"|vacia\w*|contenido|solo|nuevo"
+)
+_UNSAID = re.compile(
+    r"(?:some(?:thing|one|body)|anything|whatever|algo|otr[oa]|another"
+    r"|(?:the|an?) (?:\w+er|new|right|correct|different))\b"
+)
 _SIGNS = (
     (
         _CHANGES,
@@ -78,6 +87,10 @@ def doubts(clause: Clause, step: Step, entries: Sequence[str]) -> Iterator[str]:
         yield f"There is no folder {step.args['destination']} here. To make one, say 'into a folder called ...'."
     if clause.verb == "delete" and step.action == "replace_text" and _describes(clause, str(step.args.get("old"))):
         yield "Which text exactly should go? Put it in quotes."
+    if _UNSAID.match(fold(str(step.args.get("value", step.args.get("new"))))) and not clause.quotes:
+        yield "What exactly should it be changed to? Put that in quotes."
+    if clause.verb == "edit" and step.action == "replace_text" and _is_a_label(clause, str(step.args.get("old"))):
+        yield "Which text exactly should be replaced? Put it in quotes."
     if step.action in {"write_file", "append_file"}:
         yield from _about_content(clause, step, entries)
 
@@ -91,6 +104,11 @@ def _describes(clause: Clause, old: str) -> bool:
     link = clause.find(r"\s(?:from|in|out|off|de|del|en)\s|$", clause.after_verb)
     said = set(re.findall(r"[^\W_]+", clause.words[clause.after_verb : link.start() if link else clause.end]))
     return not clause.quotes and any(not _LABEL.fullmatch(word) and word not in fold(old) for word in said)
+
+
+def _is_a_label(clause: Clause, old: str) -> bool:
+    """To change the rent to 975 is not to replace the word."""
+    return old.isidentifier() and clause.find(rf"\b(?:the|my|el|la|mi|set) {re.escape(fold(old))}\b") is not None
 
 
 def _only_tidies(clause: Clause, step: Step, entries: Sequence[str]) -> bool:
@@ -120,9 +138,13 @@ def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterat
     path, content = str(step.args.get("path")), str(step.args.get("content"))
     if not content and path in entries and clause.says("create|make|new|touch|crea"):
         yield f"{path} exists already. To replace it, give its new text in quotes."
+    elif step.action == "write_file" and path in entries and not clause.says(_OVERWRITES):
+        yield f"That would replace all of {path}. If it should, say 'overwrite'. If not, say what in it should change."
     is_a_file = any(name.exact and name.files and name.text == content for name in clause.names)
-    is_vague = re.match(r"(?:that|those|some) ?(?:thing|stuff)|what(?:ever)? ", fold(content))
+    is_vague = re.match(r"(?:that|those|some|any) ?(?:thing|stuff)|what(?:ever)? |algo\b|lo que ", fold(content))
     is_earlier = len(content.split()) < 4 and mentions(clause.request[: clause.after_verb], content.strip())
     was_said = texts.points_back(clause) and is_earlier
+    if not (content or path in entries or texts.is_empty(clause, path)):
+        yield "What should be written? Put the text in quotes."
     if content and not (clause.quotes or was_said) and (is_a_file or is_vague or texts.contents(clause, path) is None):
         yield "What should be written? Put the text in quotes."

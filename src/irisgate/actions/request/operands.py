@@ -11,7 +11,8 @@ from irisgate.actions.request.destinations import Destination
 from irisgate.actions.request.names import Name, fold, words_of
 
 _EVERYTHING = (
-    "everything|all|every|each|contents?|files|empty|clear|clean|todo|todos|todas|contenido|archivos|vacia|limpia"
+    "everything|anything|all|every|each|contents?|files|empty|clear|clean"
+    "|todo|todos|todas|contenido|archivos|vacia|limpia"
 )
 _DEEP = r"sub-?(?:folder|director|dir|carpeta)\w*|recursive\w*|everywhere|anywhere|wherever|(?:whole|entire) project"
 _THE_REST = r"(?:the|lo|los|las) (?:rest|others|demas)|(?:every|any)thing else|(?:all|every) other|el resto"
@@ -27,7 +28,15 @@ _NEUTRAL = re.compile(
     rf"{_EVERYTHING}|{INSIDE}|{_DEEP}|the|my|our|a|an|any|both|other|rest|else|those|these|them|it|its|that|which|whose"
     r"|are|is|there|here|and|with|up|away|over|off|to|s|file|folders?|director(?:y|ies)|dir|whole|entire(?:ly)?|names?"
     r"|extension|ones|two|three|including|please|pls|thanks|for|me|too|also|now|completely|r|f|rf|top|level|root|this"
-    r"|along|belongs|whatever|today|trash|they|any(?:more)?|more|longer|can|should|go|i|have|el|la|los|las|mis|lo|que|hay|carpeta|archivo|ficheros|dentro|por|favor|y|con"
+    r"|along|belongs|whatever|today|trash|they|any(?:more)?|more|longer|can|should|go|i|have|el|la|los|las|mis|lo|que|hay"
+    r"|carpeta|archivo|ficheros|dentro|por|favor|y|con|enter[ao]|complet[ao]"
+)
+
+
+# Phrases that narrow nothing down, though one of their words could.
+_IDIOMS = re.compile(
+    r"\b(?:be \w+ed|the \w+ed file(?![\w ]* \0)|sub\S+ inclu\w+|inclu\w+ (?:\w+ )?sub\w+|(?:al)?though(?= not)"
+    r"|what(?:'s| is) in\w*|the original(?![\w ]* \0| \w+s\b))\b"
 )
 
 
@@ -77,11 +86,17 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     if leftover:
         return None
     if pattern or kinds:
-        globs = [_glob(clause, place, pattern or "*", kind, entries) for kind in dict.fromkeys(k for _, k in kinds)]
-        return singles + (globs or [escape(place) + (pattern or "")])
+        innermost = [f for f in dict.fromkeys(folders) if not any(o != f and o.startswith(f) for o in folders)] or [""]
+        if len(innermost) > 1 and not all(_is_listed(clause, name) for name in names if name.folders):
+            return None
+        extensions = dict.fromkeys(kind for _, kind in kinds)
+        globs = [_glob(clause, folder, pattern or "*", kind, entries) for folder in innermost for kind in extensions]
+        return singles + (globs or [escape(folder) + (pattern or "") for folder in innermost])
     whole = clause.find(rf"{NAME} (?:folder |directory )?(?:and|(?:along )?with|y)\b") or not clause.says(_EVERYTHING)
     emptied = clause.kept or not whole
-    if not emptied and any(clause.follows(name.start, f"(?<!copy )(?<!copia )(?:{INSIDE})") for name in names):
+    if not emptied and any(
+        clause.follows(name.start, f"(?<!copy )(?<!copia )(?<!name )(?<!nombre )(?:{INSIDE})") for name in names
+    ):
         return []
     return [f"{escape(folder)}*" if emptied else folder.rstrip("/") for folder in folders]
 
@@ -163,11 +178,15 @@ def _glob(clause: Clause, place: str, pattern: str, kind: str, entries: Sequence
 def _leftover(clause: Clause, spans: Sequence[tuple[int, int]], destination: Destination | None) -> set[str]:
     """The words of the order that nothing accounts for, as in "the blurry photos"."""
     aside = clause.find(
-        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|while|porque)\b|, (?:i|we|they|it)\b|$", clause.after_verb
+        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|while|porque)\b|(?:, | \()(?:i|we|they|it)\b|$",
+        clause.after_verb,
     )
     assert aside is not None
     age = wording.AGE.search(fold(clause.request), clause.start, clause.end)
     spans = [*spans, *clause.kept, *([age.span()] if age else [])]
+    link = clause.find(r"(?:\b(?:and|then|after that|afterwards?|plus|y|luego|despues)\b[\s,]*)+$")
+    spans += [link.span()] if link else []
+    spans += [idiom.span() for idiom in _IDIOMS.finditer(clause.words)]
     spans += [(destination.start, destination.end)] if destination else []
     return {
         word[0]

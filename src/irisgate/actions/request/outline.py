@@ -2,58 +2,31 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from glob import escape
+from dataclasses import dataclass, replace
+from itertools import product
 from posixpath import basename, dirname, join, splitext
-
-from pydantic import JsonValue
 
 from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Step
-from irisgate.actions.request import destinations, operands, texts
-from irisgate.actions.request.clauses import NAME, PRONOUN, Clause, clauses
+from irisgate.actions.request import destinations, operands, reads, texts
+from irisgate.actions.request.clauses import NAME, PRONOUN, TEXT, Clause, clauses
 from irisgate.actions.request.listing import Listing, is_said, key_words
 from irisgate.actions.request.names import Name
+from irisgate.actions.request.options import Choices, Earlier, Option, Slot
 
-_CONTENT = (
-    r"grep|mention\w*|contain\w*|(?:has|have|with) .* in(?:side)? (?:it|them)|says?|uses?|appears?|occur\w*|refer\w*"
-    r"|talks?|word|phrase|lines|write|wrote|search .* for|menciona\w*|contien\w+|aparec\w+|palabra|habla\w*"
-)
 _AT_THE_END = "end|bottom|last line|another line|new line|final"
 _WHOLE = (
     r"(?:whole|entire|all the) (?:contents?|text|file)|contents? of|everything in|nothing else|el contenido|overwrite"
 )
 _LITERALLY = r"replace|swap|substitute|reempla\w+|sustitu\w+|line|linea|text|word"
+_LIKEWISE = "(?:(?:do )?the same(?: thing)?|(?:haz )?lo mismo|likewise|also|tambien)"
+_BESIDE = "same (?:folder|directory|place)|next to it|beside it|alongside|misma carpeta|al lado"
 _FOLDER = "folders?|director(?:y|ies)|dir|subfolder|mkdir|carpeta"
-
-Choices = Sequence[JsonValue] | None
-
-
-@dataclass(frozen=True)
-class Option:
-    """An action with the values that each argument can have. None leaves a text open."""
-
-    action: str
-    arguments: dict[str, Choices]
-
-
-Slot = list[Option]
-
-
-@dataclass
-class _Earlier:
-    """What a later clause can refer to."""
-
-    files: list[str] = field(default_factory=list)
-    copies: list[str] = field(default_factory=list)
-    folders: list[str] = field(default_factory=list)
-    moved: dict[str, str] = field(default_factory=dict)
-    origins: dict[str, str] = field(default_factory=dict)
 
 
 def outline(request: str, listing: Listing) -> list[Slot]:
     """One slot for each step. There are none if any clause is not understood."""
-    found, earlier, slots = clauses(request, listing.entries), _Earlier(), []
+    found, earlier, slots = clauses(request, listing.entries), Earlier(), []
     for place, clause in enumerate(found):
         if not earlier.files:  # "Replace a with b, and c with d in notes.txt" names its file last.
             ahead = [c for c in found[place + 1 :] if c.start < clause.start or c.start == c.after_verb]
@@ -84,14 +57,14 @@ def is_outlined(plan: Plan, slots: Sequence[Slot]) -> bool:
 class _Reading:
     clause: Clause
     listing: Listing
-    earlier: _Earlier
+    earlier: Earlier
 
     def slots(self) -> list[Slot]:
         clause, verb = self.clause, self.clause.verb
         if verb == "other":
             return []
         if verb == "look":
-            return self._look()
+            return reads.slots(clause, self.listing.entries, self.earlier)
         if verb in {"move", "copy", "rename", "put", "delete"} and self._acts_on_entries():
             return self._delete() if verb == "delete" else self._transfer()
         is_folder = clause.says(_FOLDER) and not clause.says("file|archivo|text|saying|containing|write")
@@ -106,6 +79,11 @@ class _Reading:
         link = clause.find(r"\b(?:from|in|to|into|on|at|(?<!rid )of|off|de|del|en|a|al)\b", clause.after_verb)
         if clause.verb in {"move", "copy"} or not link or not clause.after_verb:
             return True
+        within = [
+            n for n in clause.names if n.files and n.start < clause.after_verb and clause.follows(n.start, "in|en")
+        ]
+        if clause.verb == "put" and (within or clause.find(TEXT * 2, clause.after_verb, link.start())):
+            return False
         files = [
             name for name in clause.names if name.files and name.start > link.start() and not clause.is_kept(name.start)
         ]
@@ -117,14 +95,11 @@ class _Reading:
     def _subjects(self, destination: destinations.Destination | None = None) -> list[str]:
         found = operands.subjects(self.clause, self.listing.entries, destination)
         if found == [] and self.clause.find(PRONOUN):
-            found = self._referred() if not self.clause.says("them|both|those|these") else self.earlier.files
-            found = found if len(found) == 1 or self.clause.says("them|both|those|these") else []
+            found = self.earlier.referred(self.clause)[
+                : 1 if self.clause.verb == "rename" and self.earlier.copies else None
+            ]
+            found = self.earlier.files if self.clause.says("them|both|those|these") else found * (len(found) == 1)
         return [self.earlier.moved.get(path, path) for path in found or ()]
-
-    def _referred(self) -> list[str]:
-        if self.clause.says("the copy|new one|new file|la copia"):
-            return self.earlier.copies or self.earlier.files
-        return self.earlier.files if self.clause.says("original") else self.earlier.copies + self.earlier.files
 
     def _delete(self) -> list[Slot]:
         clause, paths = self.clause, self._subjects()
@@ -150,26 +125,30 @@ class _Reading:
         clause, earlier = self.clause, self.earlier
         if not (place := destinations.destination_of(clause, earlier.folders)):
             return []
-        sources, slots, results = self._subjects(place), [], []
+        places = [place, *destinations.further_folders(clause, place)]
+        sources, slots, results = self._subjects(replace(place, end=places[-1].end)), [], []
         action, many = "copy" if clause.verb == "copy" else "move", len(sources) > 1 or "*" in "".join(sources)
-        if many and clause.verb == "rename":
+        if (many and clause.verb == "rename") or (places[1:] and action == "move"):
             return []
-        for source in sources:
-            target = self._target(source, place, many=many)
+        for one, source in product(places, sources):
+            target = self._target(source, one, many=many)
             results.append(join(target, basename(source)).removeprefix("./") if target.endswith("/") else target)
             slots.append([Option(action, {"source": [source], "destination": [target]})])
         earlier.files, earlier.copies = (sources, results) if action == "copy" else (results, [])
         earlier.moved |= dict(zip(sources, results, strict=True)) if action == "move" else {}
-        earlier.origins |= dict(zip(results, sources, strict=True))
+        earlier.origins |= dict(zip(results, sources * len(places), strict=True))
+        earlier.backed_up = clause.says(r"back(?: \S+){0,3} up|backup|respald\w+|de seguridad")
         earlier.folders += [place.path.rstrip("/") + "/"] * place.is_folder
         return slots
 
     def _target(self, source: str, place: destinations.Destination, *, many: bool) -> str:
         """A new name is in the folder of the old one. To move a.csv to "data" is to move it into a folder."""
         clause, path = self.clause, place.path
-        renames = clause.verb == "rename" or (
-            clause.verb == "copy" and clause.find(r"(?:as|como)\b", place.start, place.start + 4)
-        )
+        if path == destinations.UP:
+            return (dirname(dirname(source)) or ".") + "/" if "/" in source else path
+        is_named = clause.find(r"(?:as|como|called|named)\b", place.start, place.start + 7) or clause.says(_BESIDE)
+        is_bare = source not in clause.request and "." in path and not place.is_folder
+        renames = clause.verb == "rename" or (clause.verb == "copy" and (is_named or is_bare))
         if renames and not many:
             extension = "" if "." in path or any(n.exact for n in clause.names) else splitext(source)[1]
             return path if "/" in path.rstrip("/") else join(dirname(source), path.rstrip("/") + extension)
@@ -179,18 +158,22 @@ class _Reading:
 
     def _edited(self) -> list[str]:
         clause, entries = self.clause, self.listing.entries
-        made = destinations.new_name(clause) if clause.verb == "write" else None
+        creates = clause.verb == "write" or (clause.verb in {"put", "add"} and clause.says("new file|file called"))
+        made = destinations.new_name(clause) if creates else None
         is_new = made and not made.is_folder and (clause.says("new|create|crea|called|named|as|como|touch"))
         paths = [made.path] if made and is_new else operands.one_file(clause, entries)
         if made and not made.is_folder and not any(path in entries for path in paths):
             paths = [made.path]
         if clause.verb in {"edit", "delete", "rename"} and (many := self._all_of_a_kind()):
             paths = many
-        elif not any(name.files or self._is_new_file(name) for name in clause.names) and (referred := self._referred()):
+        elif not any(name.files or self._is_new_file(name) for name in clause.names) and (
+            referred := self.earlier.referred(self.clause)
+        ):
             paths = referred[:1]
-        elif len(paths) > 1 and not clause.find(rf"{NAME},? (?:and|y) (?:\w+ )?{NAME}"):
+        elif len(paths) > 1 and not clause.find(rf"{NAME},? (?:and|y) (?:{_LIKEWISE} )?(?:\w+ )?{NAME}"):
             return []
-        paths = [self.earlier.moved.get(path, path) for path in paths]
+        if not made:  # A name that a move has freed can be given to a new file.
+            paths = [self.earlier.moved.get(path, path) for path in paths]
         self.earlier.files, self.earlier.copies = paths, []
         return paths
 
@@ -225,11 +208,7 @@ class _Reading:
         elif verb == "add" or (exists and (verb == "put" or clause.says(_AT_THE_END))):
             yield Option("append_file", {"path": [path], "content": contents})
         elif verb in {"write", "put"}:
-            goes_on = clause.names and clause.find(r"\b(?!please\b)[^\W_]", clause.names[-1].end)
-            is_empty = clause.says("empty|blank|touch|vacio") or (clause.says("create|make|new|crea") and not goes_on)
-            yield Option(
-                "write_file", {"path": [path], "content": [""] if is_empty and not clause.quotes else contents}
-            )
+            yield Option("write_file", {"path": [path], "content": [""] if texts.is_empty(clause, path) else contents})
 
     def _keys(self, path: str) -> list[str]:
         """Those whose last level the clause says, and of them the ones that it says most fully."""
@@ -249,55 +228,3 @@ class _Reading:
                 "lines?|rows?|lineas?"
             ):
                 yield Option("replace_text", {"path": [path], "old": [min(lines, key=len, default=old)], "new": [""]})
-
-    def _look(self) -> list[Slot]:
-        clause, entries = self.clause, self.listing.entries
-        own = clause.request[clause.start : clause.end]
-        files = [name for name in clause.names if name.files or (name.exact and not name.folders)]
-        folders = [folder.rstrip("/") for name in clause.names for folder in name.folders]
-        kinds = [kind for _, kind in operands.kinds_in(clause, entries)]
-        pattern, _ = operands.name_pattern(clause)
-        limits = {"older_than_days": wording.age_in_days(own), "larger_than_bytes": wording.size_in_bytes(own)}
-        bounds: dict[str, Choices] = {name: [limit] for name, limit in limits.items() if limit is not None}
-        place = folders[-1:] or ["."]
-        asks_which = clause.says(
-            r"which|what files?|where|search|grep|find|look for|any\w*|que \w+s|cual\w*|donde|busca\w*"
-        )
-        quotes = [quote for quote in clause.quotes if all(quote != name.text or not name.exact for name in files)]
-        is_by_name = pattern or bounds or clause.says("named|called|llamad[oa]s?")
-        asks_of_a_file = files and clause.find(rf"\bwhat\b.*{NAME} says?\b")
-        if not (is_by_name or (asks_of_a_file and not quotes)) and (
-            quotes or (clause.says(_CONTENT) and (asks_which or not files or clause.says("lines")))
-        ):
-            within = [path for n in files if clause.follows(n.start, "in|search|en|does") for path in n.files]
-            return [[Option("search", {"path": within or place, "text": quotes or None})]]
-        exact = [name for name in files if name.exact and not name.text.startswith((".", "*"))]
-        if (
-            is_by_name
-            or (kinds and not exact and not (folders and not clause.says("files?|archivos")))
-            or (exact and asks_which)
-        ):
-            globs = [name.text for name in files if "*" in name.text or name in exact]
-            name = (
-                [basename(glob) for glob in globs]
-                or [f"{pattern or '*'}{kind}" for kind in kinds]
-                or ([pattern] if pattern else None)
-            )
-            self.earlier.files = [join(escape(place[0]), "**", glob) for glob in name or ()]
-            return [[Option("find_files", {"path": place} | ({} if bounds and not name else {"name": name}) | bounds)]]
-        paths = operands.one_file(clause, entries) if files or not folders else []
-        if not files and clause.find(PRONOUN) and self._referred():
-            paths = self._referred()[:1]
-        searches = [
-            Option("search", {"path": place, "text": None}),
-            Option("find_files", {"path": place, "name": None}),
-        ]
-        if paths:
-            self.earlier.files = paths
-            reads = [[Option("read_file", {"path": [path]})] for path in paths]
-            return [reads[0] + searches] if asks_which else reads
-        return (
-            [[Option("list_dir", {"path": place}), *(searches if asks_which else ())]]
-            if folders or asks_which or clause.says("files|folder|directory|here|ls|list|archivos|carpeta")
-            else []
-        )

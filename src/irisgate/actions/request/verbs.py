@@ -25,7 +25,10 @@ _ORDERS: dict[Verb, str] = {
         r"|(?:make|create|save|put|drop|keep|take) (?:me )?an? (?:\w+ )?(?:copy|backup|duplicate)(?: of)?"
         r"|copi\w+|duplica\w*|respalda\w*|(?:haz|hacer|crea|guarda)\w* una copia(?: de)?"
     ),
-    "rename": r"rename|call(?= it)|name(?= it)|change the (?:file ?)?name of|renombr\w+|cambi\w+ (?:el|de) nombre",
+    "rename": (
+        r"rename|call(?= it)|name(?= it)|change the (?:file ?)?name of|give(?= (?:\S+ ){1,3}the (?:new )?name\b)"
+        r"|renombr\w+|cambi\w+ (?:el|de) nombre"
+    ),
     "move": r"move|mv|relocate|shift|transfer|archive|send|drag|mueve\w*|mover\w*|traslad\w+|pasa\w*|lleva\w*",
     "put": r"put|place|stick|pop|tuck|file(?= \0)|pon\w*|mete\w*|coloca\w*",
     "delete": (
@@ -35,9 +38,14 @@ _ORDERS: dict[Verb, str] = {
         r"|take(?= (?:\S+ ){0,4}(?:out|off)\b)|cross"
         r"|borra\w*|elimin\w+|quita\w*|limpia\w*|vacia\w*|suprim\w+|deshazte|desecha\w*|tira"
     ),
-    "add": r"add|append|tack|insert|jot(?: down)?|(?:note|write) down|echo(?=.*>>)|anad\w+|agreg\w+|apunta\w*|anota\w*",
+    "add": (
+        r"add(?! an? (?:new |empty )*(?:file|folder|directory)\b)|append|tack|insert|jot(?: down)?"
+        r"|(?:note|write) down|(?:note|log)(?= \x01)|echo(?=.*>>)"
+        r"|anad\w+|agreg\w+|apunta\w*|anota\w*"
+    ),
     "write": (
-        r"create|make(?! (?:\S+ ){1,3}(?:say|read)\b)|write|save|touch|overwrite|echo|mkdir|start|new|set up"
+        r"create|make(?! (?:\S+ ){1,3}(?:say|read)\b| the (?!.*\b(?:file|folder|directory)\b))"
+        r"|add|write|save|touch|overwrite|echo|mkdir|start|new|set up"
         r"|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
     ),
     "edit": (
