@@ -26,6 +26,12 @@ _WITH_CONTENT = sa.select(
     sa.cast(contents.c.body, sa.LargeBinary).label("body"),
 ).select_from(entries.outerjoin(contents, contents.c.digest == entries.c.content))
 
+# Built once, since that takes longer than to run them.
+_LAST_OF_RUN = sa.select(sa.func.max(entries.c.sequence)).where(entries.c.run_id == sa.bindparam("run"))
+_HEAD = sa.select(entries.c.position, entries.c.hash).order_by(entries.c.position.desc()).limit(1)
+_KNOWN = sa.select(contents.c.digest).where(contents.c.fingerprint == sa.bindparam("known"))
+_NEW_ENTRY, _NEW_CONTENT = entries.insert(), contents.insert()
+
 
 class Overtaken(UsageError):
     """Someone else appended to the run first."""
@@ -55,21 +61,20 @@ class Store:
         self._path = path
         with self._explained():
             self._engine = connect(path)
+        self._writer = self._engine.execution_options(writes=True)
 
     def close(self) -> None:
         self._engine.dispose()
 
     def append(self, run_id: str, sequence: int, kind: str, actor: str, body: bytes, *, shared: bool = False) -> None:
         """Add the run's entry number `sequence`, durably, or raise `Overtaken` if it has one already."""
-        with self._explained(), self._engine.execution_options(writes=True).begin() as connection:
-            last = connection.scalar(sa.select(sa.func.max(entries.c.sequence)).where(entries.c.run_id == run_id))
-            if (last or 0) + 1 != sequence:
+        with self._explained(), self._writer.begin() as connection:
+            if (connection.scalar(_LAST_OF_RUN, {"run": run_id}) or 0) + 1 != sequence:
                 raise Overtaken(f"Run {run_id} was decided by someone else just now. See `iris log {run_id}`.")
-            newest = sa.select(entries.c.position, entries.c.hash).order_by(entries.c.position.desc()).limit(1)
-            position, previous = connection.execute(newest).first() or (0, chain.GENESIS)
+            position, previous = connection.execute(_HEAD).first() or (0, chain.GENESIS)
             digest = _keep(connection, body, shared)
             envelope = Envelope(chain.FORMAT, position + 1, previous, run_id, sequence, kind, actor, now(), digest)
-            connection.execute(entries.insert(), asdict(envelope) | {"hash": envelope.digest()})
+            connection.execute(_NEW_ENTRY, asdict(envelope) | {"hash": envelope.digest()})
 
     def read(self, run_id: str, *kinds: str) -> list[Entry]:
         """A run's entries, or those of the given kinds. Each is checked against its hash."""
@@ -120,11 +125,11 @@ class Store:
 
 def _keep(connection: sa.Connection, body: bytes, shared: bool) -> str:
     fingerprint = hashlib.sha256(body).hexdigest() if shared else None
-    if shared and (known := connection.scalar(sa.select(contents.c.digest).filter_by(fingerprint=fingerprint))):
+    if shared and (known := connection.scalar(_KNOWN, {"known": fingerprint})):
         return str(known)
     salt = secrets.token_bytes(16)
     digest = chain.content_digest(salt, body)
-    connection.execute(contents.insert(), {"digest": digest, "fingerprint": fingerprint, "salt": salt, "body": body})
+    connection.execute(_NEW_CONTENT, {"digest": digest, "fingerprint": fingerprint, "salt": salt, "body": body})
     return digest
 
 

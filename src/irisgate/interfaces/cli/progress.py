@@ -67,6 +67,7 @@ class Display:
         if not self._console.is_terminal:
             yield
             return
+        self._stages, self._workers = {}, {}
         with (
             bus.subscribe() as events,
             Live(
