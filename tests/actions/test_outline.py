@@ -21,6 +21,9 @@ FILES = {
     "work/notes.md": "",
     "todo.md": "rent 900\n",
     "files.txt": "",
+    "bills/gas-01.pdf": "",
+    "bills/gas-02.pdf": "",
+    "bills/luz_enero.pdf": "",
 }
 SHOPPING = "shopping list.txt"
 
@@ -76,6 +79,14 @@ def outlined(request, folder):
             "back up app.json as app.old, then set port to 81",
             [("copy", "app.json", "app.old"), ("set_key", "app.json", "server.port", "81")],
         ),
+        ("Remove both gas bills", [("delete", "bills/gas-01.pdf"), ("delete", "bills/gas-02.pdf")]),
+        ("Copy gas bill 2 to home", [("copy", "bills/gas-02.pdf", "home/")]),
+        ("Enséñame el documento de la luz de enero", [("read_file", "bills/luz_enero.pdf")]),
+        ("Take a.csv out of out and put it in home", [("move", "out/a.csv", "home/")]),
+        ("Run 3 is over: delete list.txt", [("delete", "list.txt")]),
+        ("Wipe the contents of todo.md", [("write_file", "todo.md", "")]),
+        ("cambia Porto por Faro todas las veces en essay.md", [("replace_text", "essay.md", "Porto", "Faro")]),
+        ("The port is 81 now, update app.json. The font size stays.", [("set_key", "app.json", "server.port", "81")]),
         ("mkdir docs", [("make_dir", "docs")]),
         ("bump the font size in app.json to 16", [("set_key", "app.json", "fontSize", "16")]),
         ("From now on, turn debug off in app.json", [("set_key", "app.json", "server.debug", False)]),
@@ -153,6 +164,32 @@ def test_a_likely_misreading_gets_a_question(make_iris, folder, words, step):
 def test_keeping_what_is_not_at_risk_stops_nothing(make_iris, folder, words, arguments, gone):
     run = make_iris([{"reply": plan(("delete", arguments))}]).propose(words, folder)
     assert [change.path for change in run.preview.changes] == gone
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "delete the gas bill",
+        "delete the three gas bills",
+        "delete the paid gas bills",
+        "delete one of the gas bills",
+        "Delete both gas bills. Only the paid ones.",
+        "delete all the gas bills except the important one",
+    ],
+)
+def test_a_description_that_leaves_room_picks_no_file(folder, words):
+    assert outlined(words, folder) == []
+
+
+def test_a_described_set_is_whole_among_many_files(folder):
+    fill(folder, {f"bills/a-bill-{number}.pdf": "" for number in range(60)})
+    assert outlined("delete all the gas bills", folder) == [("delete", f"bills/gas-0{n}.pdf") for n in (1, 2)]
+
+
+def test_a_set_too_large_for_a_plan_is_not_done_in_part(make_iris, folder):
+    fill(folder, {f"bills/gas-{number}.pdf": "" for number in range(10, 20)})
+    run = make_iris([{"reply": plan(("delete", {"path": "bills/gas-01.pdf"}))}]).propose("delete the gas bills", folder)
+    assert (run.status, "more than 8 steps" in run.message) == ("cannot_plan", True)
 
 
 def test_a_file_of_secrets_is_not_opened_for_the_listing(folder):

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from posixpath import basename, splitext
 
 from irisgate.actions import wording
+from irisgate.actions.grammar import MAX_STEPS
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
 from irisgate.actions.request.coverage import omissions
 from irisgate.actions.request.listing import Listing, is_said, key_words
@@ -21,10 +22,10 @@ from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, 
 _EVERYTHING = "everything|all|every|each|any|empty|clear|clean|contents|files|todo|todos|todas|vac[ií]a|limpia"
 _FILTERS = (
     r"(?:newer|larger|bigger|smaller) than|oldest|newest|largest|smallest|empty (?:files|folders)"
-    r"|duplicates|(?<=\w )(?<!\ba )(?<!no )(?<!and )(?<!then )(?<!please )(?<!you )duplicate"
+    r"|duplicates|(?<=\w )(?<!\ba )(?<!no )(?<!and )(?<!then )(?<!please )(?<!you )(?<!in the )duplicate"
 )
 _PART_OF_FILE = r"(?:lines?|words?|text(?! files?)|rows?|keys?|l[ií]neas?|palabras?)\b.*\b(?:from|in|of|de|en)"
-_ARTICLES = "an?|the|my|our|some|today's|un|una|mi"
+_ARTICLES = "an?|the|my|our|some|today's|un|una|mi|el|la"
 _WRITES = "write|create|make|add|put|append|save|with|escribe|crea|haz|a[nñ]ade(?! a )"
 _LITERALS = ("content", "old", "new", "text", "key", "value")
 
@@ -32,7 +33,9 @@ _LITERALS = ("content", "old", "new", "text", "key", "value")
 def objection(request: str, plan: Plan, resolution: Resolution, listing: Listing) -> str | None:
     """The question to ask, if the plan does not follow from the request."""
     entries, changes = listing.entries, plan.intent != "read_only"
-    outlined = is_outlined(plan, outline(request, listing))
+    if len(slots := outline(request, listing)) > MAX_STEPS:
+        return f"That takes more than {MAX_STEPS} steps. Split it, or give a pattern such as bills/gas*.pdf."
+    outlined = is_outlined(plan, slots)
     omitted = list(omissions(request, plan, resolution, listing, outlined=outlined))
     request = " ".join(request.split())
     named = wording.named(request, entries)

@@ -13,7 +13,7 @@ NAME, TEXT = "\0", "\1"
 QUOTES = "'\"“”‘’`«»"
 INSIDE = "in|inside|within|from|under|of|out|de|del|en"
 PRONOUN = (
-    r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|new one|(?:\w+ed )?file|original)|la copia"
+    r"\b(?:it|them|those|these|both|there|(?:the|that) (?:copy|duplicate|new one|(?:\w+ed )?file|original)|la copia"
     r"|\w{3,}[ae]l[oa]s?)\b"
 )
 
@@ -166,7 +166,7 @@ def _orders(request: str, words: str) -> Iterator[Clause]:
     last: Clause | None = None
     for start, stop in zip(edges[::2], edges[1::2], strict=True):
         part = words[start:stop]
-        if part.startswith("take ") and re.match(r" and (?:put|move) ", words[stop:]):
+        if part.startswith("take ") and re.match(r",? ?and (?:then )?(?:put|move) ", words[stop:]):
             continue
         if re.search(rf"\b(?:add|append|line|row|entry|linea|anade)\b[^:]*{NAME}: $", words[:start]):
             continue  # What follows is the text to add.
@@ -183,7 +183,8 @@ def _orders(request: str, words: str) -> Iterator[Clause]:
 def _shares_verb(last: Clause, start: int, part: str) -> bool:
     joined = re.fullmatch(r"[\s,]*(?:and|y)?[\s,]*", last.words[last.stop : start])
     shape = re.fullmatch(rf"(?!(?:i|we|it|they|so)\b)(?:\S+ ){{1,3}}{_LINK} .+", part)
-    return bool(joined and shape and last.find(_LINK, last.after_verb))
+    is_a_value = re.fullmatch(r"(?:\S+ ){1,3}(?:[\d.]+|true|false) ?", part) and last.find(r"\bmake the\b")
+    return bool(joined and (is_a_value or (shape and last.find(_LINK, last.after_verb))))
 
 
 def _wish_before(first: Clause) -> Verb | None:

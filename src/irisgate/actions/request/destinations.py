@@ -17,7 +17,7 @@ _NAMING = (
 )
 _NEW_NAME = (
     r"(?:(?<=\bcall )|(?<=\bname )|(?<=\brename ))it (?!to |as )"
-    r"|\b(?:(?:under |with )?the (?:new )?name(?! of)|con el nombre(?: de)?) "
+    r"|\b(?:(?:under |with )?the (?:new )?name(?! of)|con el nombre(?: de)?|que se llame) "
     rf"|(?:(?<={NAME} )|(?<={NAME} folder ))(?:as|como) (?!well\b)"
 )
 _NO_NAME = "it|there|them|that|this|other|(?:another|its|their|otra)\\b.*|ahi|alli"

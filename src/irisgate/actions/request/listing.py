@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from posixpath import dirname, splitext
+from posixpath import basename, dirname, splitext
 from typing import Any
 
 from pydantic import Field
@@ -13,7 +13,8 @@ from pydantic import Field
 from irisgate.actions.decide import is_secret
 from irisgate.actions.guard import QUOTED
 from irisgate.actions.plan import Traits
-from irisgate.actions.request.names import fold, words_of
+from irisgate.actions.request.descriptions import stems
+from irisgate.actions.request.names import fold
 from irisgate.actions.wording import names_kind, refers_to
 from irisgate.actions.workspace import Workspace
 from irisgate.documents.document import Unreadable
@@ -53,8 +54,9 @@ class Listing(Frozen):
 def listing(request: str, workspace: Workspace, tools: Iterable[Offer] = ()) -> Listing:
     """The entries that the request names, one of each kind that it names in each folder, then the shallowest others."""
     found, said = _scan(workspace), set(re.findall(r"[^\W_]+", fold(request)))
-    stems = {word.removesuffix("s") for word in said | set(fold(request).replace("-", "").split()) if len(word) > 3}
-    near = [path for path in found if any(word.removesuffix("s") in stems for word in words_of(path))]
+    words = stems(f"{request} {request.replace('-', '')}")
+    near = [path for path in found if any(len(word) > 2 for word in words & stems(basename(path.rstrip("/"))))]
+    near.sort(key=lambda path: -len(words & stems(path)))
     named = [path for path in found if refers_to(request, path)][: 4 * _SHOWN]
     kinds = {kind for kind in {splitext(path)[1] for path in found} if kind and names_kind(request, kind[1:].lower())}
     samples = {(dirname(path), splitext(path)[1]): path for path in found if splitext(path)[1] in kinds}

@@ -6,6 +6,7 @@ from glob import escape
 from posixpath import basename, dirname, splitext
 
 from irisgate.actions import wording
+from irisgate.actions.request import descriptions
 from irisgate.actions.request.clauses import INSIDE, NAME, QUOTES, TEXT, Clause
 from irisgate.actions.request.destinations import Destination
 from irisgate.actions.request.names import Name, fold, words_of
@@ -15,7 +16,7 @@ _EVERYTHING = (
     "|todo|todos|todas|contenido|archivos|vacia|limpia"
 )
 _DEEP = r"sub-?(?:folder|director|dir|carpeta)\w*|recursive\w*|everywhere|anywhere|wherever|(?:whole|entire) project"
-_THE_REST = r"(?:the|lo|los|las) (?:rest|others|demas)|(?:every|any)thing else|(?:all|every) other|el resto"
+_THE_REST = r"(?<!with )(?:the|lo|los|las) (?:rest|others|demas)|(?:every|any)thing else|(?:all|every) other|el resto"
 _PIECE = rf"\s+(?:the \w+ )?(?P<piece>{TEXT}+|[^\s,;]*[^\s,;.?!])"
 _PATTERNS = {
     rf"\b(?:(?:start|begin)\w* with|prefixed(?: with)?|(?:empiez|empiec|comienz)\w+ (?:por|con)){_PIECE}": "{}*",
@@ -42,12 +43,23 @@ _IDIOMS = re.compile(
 
 def subjects(clause: Clause, entries: Sequence[str], destination: Destination | None = None) -> list[str] | None:
     """The paths and globs of all that the clause acts on, or None if its words may single out something else."""
+    named = _named(clause, entries, destination)
+    is_one_of_several = named and len(named) == 1 and named[0] in entries and named[0] not in clause.request
+    is_spelled = any(name.exact and name.files and not clause.is_kept(name.start) for name in clause.names)
+    if (named is None or is_one_of_several) and not is_spelled:
+        described = _described(clause, entries, destination)
+        return described if described and (named is None or named[0] in described) else named
+    return named
 
+
+def _named(clause: Clause, entries: Sequence[str], destination: Destination | None) -> list[str] | None:
     def counts(place: int) -> bool:
         return not clause.is_kept(place) and not (destination and destination.start <= place < destination.end)
 
     names = [name for name in clause.names if counts(name.start)]
     kinds = [(span, kind) for span, kind in kinds_in(clause, entries) if counts(span[0])]
+    if any(name.exact and name.files for name in names):
+        kinds = [(span, kind) for span, kind in kinds if _in_order(clause, span[0])]
     if clause.says(_THE_REST) and any(name.files for name in names):
         return None  # The file that is named is the one to spare.
     spelled = [(span, kind) for span, kind in kinds if kind[1:].lower() in clause.request[slice(*span)].lower()]
@@ -67,8 +79,6 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     singles = [path for path in paths if not path.endswith("/")]
     leftover = _leftover(clause, [said, *general, *(span for span, _ in kinds)], destination)
     is_loose = not (pattern or any(name.exact for name in names)) and leftover - {w for p in paths for w in words_of(p)}
-    if is_loose and (described := _described(clause, leftover, names, [kind for _, kind in kinds], entries)):
-        return described
     if not (pattern or kinds) and singles:
         if is_loose:
             return None
@@ -78,6 +88,8 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
             return None
         return [path.rstrip("/") for path in paths if path not in holders] if _all_listed(clause, names) else None
     place = max(folders, key=len, default="")
+    innermost = [f for f in dict.fromkeys(folders) if not any(other != f and other.startswith(f) for other in folders)]
+    names = [name for name in names if not name.folders or clause.fitting(name)[0] in innermost]
     if len(leftover) == 1 and not pattern and any(e.startswith(place) and leftover <= words_of(e) for e in entries):
         word = leftover.pop()
         is_plural = clause.find(rf"\b{re.escape(word)} (?:\w+ )?\w+s\b") and not wording.is_vague(word)
@@ -86,7 +98,7 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
     if leftover:
         return None
     if pattern or kinds:
-        innermost = [f for f in dict.fromkeys(folders) if not any(o != f and o.startswith(f) for o in folders)] or [""]
+        innermost = innermost or [""]
         if len(innermost) > 1 and not all(_is_listed(clause, name) for name in names if name.folders):
             return None
         extensions = dict.fromkeys(kind for _, kind in kinds)
@@ -98,17 +110,20 @@ def subjects(clause: Clause, entries: Sequence[str], destination: Destination | 
         clause.follows(name.start, f"(?<!copy )(?<!copia )(?<!name )(?<!nombre )(?:{INSIDE})") for name in names
     ):
         return []
-    return [f"{escape(folder)}*" if emptied else folder.rstrip("/") for folder in folders]
+    return [f"{escape(folder)}*" if emptied else folder.rstrip("/") for folder in innermost]
 
 
-def _described(
-    clause: Clause, words: set[str], names: Sequence[Name], kinds: Sequence[str], entries: Sequence[str]
-) -> list[str]:
-    """The one file whose path holds all the words, as "the old budget" is budget-old.xlsx."""
-    said = words.union(*(words_of(name.text) for name in names))
-    files = [entry for entry in entries if not entry.endswith("/") and entry.endswith(tuple(kinds) or "")]
-    fits = [file for file in files if said <= set().union(*map(words_of, file.split("/")))]
-    return fits if len(fits) == 1 and not clause.says(_EVERYTHING) else []
+def _described(clause: Clause, entries: Sequence[str], destination: Destination | None = None) -> list[str]:
+    """The files that the order's object describes, unless it takes only some of them."""
+    if clause.says("one of|un[oa] de") or clause.find(r"\b(?:only|just|solo)\b", _aside(clause)):
+        return []
+    spans = [*clause.kept, *([(destination.start, destination.end)] if destination else []), *_links(clause)]
+    folded = fold(clause.request)
+    places = range(clause.after_verb, _aside(clause))
+    phrase = "".join(" " if any(a <= place < b for a, b in spans) else folded[place] for place in places)
+    phrase = re.sub(r"\b(?:folder|directory|carpeta|please|over|por favor)\b", "", phrase)
+    spared = [folded[a:b] for a, b in clause.kept if not clause.find(r"\b(?:so|because) [^.;]*$", clause.after_verb, a)]
+    return descriptions.files_for(phrase, entries, spared)
 
 
 def _touch(one: tuple[int, int], other: tuple[int, int]) -> bool:
@@ -177,27 +192,38 @@ def _glob(clause: Clause, place: str, pattern: str, kind: str, entries: Sequence
 
 def _leftover(clause: Clause, spans: Sequence[tuple[int, int]], destination: Destination | None) -> set[str]:
     """The words of the order that nothing accounts for, as in "the blurry photos"."""
-    aside = clause.find(
-        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|while|porque)\b|(?:, | \()(?:i|we|they|it)\b|$",
-        clause.after_verb,
-    )
-    assert aside is not None
     age = wording.AGE.search(fold(clause.request), clause.start, clause.end)
     spans = [*spans, *clause.kept, *([age.span()] if age else [])]
-    link = clause.find(r"(?:\b(?:and|then|after that|afterwards?|plus|y|luego|despues)\b[\s,]*)+$")
-    spans += [link.span()] if link else []
+    spans += _links(clause)
     spans += [idiom.span() for idiom in _IDIOMS.finditer(clause.words)]
     spans += [(destination.start, destination.end)] if destination else []
     return {
         word[0]
-        for word in re.compile(r"[^\W_]+").finditer(clause.words, clause.after_verb, aside.start())
+        for word in re.compile(r"[^\W_]+").finditer(clause.words, clause.after_verb, _aside(clause))
         if not _NEUTRAL.fullmatch(word[0]) and not any(a <= word.start() < b for a, b in spans)
     }
+
+
+def _aside(clause: Clause) -> int:
+    """Where the order ends, and a reason or a remark begins."""
+    found = clause.find(
+        r"[;.!?](?:\s|$)|\s[-–—]\s|,? \b(?:because|since|so|while|porque)\b|(?:, | \()(?:i|we|they|it|same)\b",
+        clause.after_verb,
+    )
+    return found.start() if found else clause.end
+
+
+def _links(clause: Clause) -> list[tuple[int, int]]:
+    """The words that lead over to the next clause."""
+    found = clause.find(r"(?:\b(?:and|then|after that|afterwards?|plus|y|luego|despues)\b[\s,]*)+$")
+    return [found.span()] if found else []
 
 
 def one_file(clause: Clause, entries: Sequence[str]) -> list[str]:
     """The files that may be the one which a clause reads or edits. Its words for a part of a name count last."""
     files = [name for name in clause.names if name.files or (name.exact and not name.folders)]
+    if clause.verb == "look" and not any(name.exact for name in files) and (found := _described(clause, entries)):
+        return found
     for keeps in (
         lambda name: bool(name.entries),
         lambda name: name.exact,

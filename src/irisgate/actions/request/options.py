@@ -33,7 +33,7 @@ class Earlier:
     backed_up: bool = False
 
     def referred(self, clause: Clause) -> list[str]:
-        if clause.says("the copy|new one|new file|la copia"):
+        if clause.says("the copy|the duplicate|new one|new file|la copia"):
             return self.copies or self.files
         is_original = clause.says("original") or self.backed_up
         return self.files if is_original else self.copies + self.files

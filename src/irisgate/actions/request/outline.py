@@ -17,8 +17,9 @@ from irisgate.actions.request.options import Choices, Earlier, Option, Slot
 _AT_THE_END = "end|bottom|last line|another line|new line|final"
 _WHOLE = (
     r"(?:whole|entire|all the) (?:contents?|text|file)|contents? of|everything in|nothing else|el contenido|overwrite"
+    r"|(?:just|only) (?:say|read|contain)s?"
 )
-_LITERALLY = r"replace|swap|substitute|reempla\w+|sustitu\w+|line|linea|text|word"
+_LITERALLY = r"replace|swap|substitute|reempla\w+|sustitu\w+|(?:line|linea|text|word)(?!-)"
 _LIKEWISE = "(?:(?:do )?the same(?: thing)?|(?:haz )?lo mismo|likewise|also|tambien)"
 _BESIDE = "same (?:folder|directory|place)|next to it|beside it|alongside|misma carpeta|al lado"
 _FOLDER = "folders?|director(?:y|ies)|dir|subfolder|mkdir|carpeta"
@@ -196,6 +197,8 @@ class _Reading:
         keys = self._keys(origin) if verb not in {"delete", "rename"} and not clause.says(_LITERALLY) else []
         if clause.says(_WHOLE) and verb in {"edit", "write"}:
             yield Option("write_file", {"path": [path], "content": contents})
+        elif verb == "delete" and clause.find(rf"\b(?:contents? of|everything in|contenido de) {NAME}"):
+            yield Option("write_file", {"path": [path], "content": [""]})
         elif keys and (verb == "edit" or texts.values(clause, keys)):
             is_unclear = len(keys) > 1 and len({key.rpartition(".")[2] for key in keys}) == 1
             if (values := texts.values(clause, keys)) and not is_unclear:
@@ -213,6 +216,7 @@ class _Reading:
     def _keys(self, path: str) -> list[str]:
         """Those whose last level the clause says, and of them the ones that it says most fully."""
         text = self.clause.request[self.clause.start : self.clause.end]
+        text = re.sub(r"(?<=[.;,] )[^.;,]*\b(?:stays?|unchanged|alone|[Kk]eep|[Ll]eave)\b[^.;,]*", "", text)
         said = key_words(re.sub(re.escape(basename(path)), "", text, count=1))
         keys = [key for key in self.listing.keys.get(path, ()) if is_said(key, said)]
         fit = {key: (len(key_words(key) & said), key_words(key) <= said) for key in keys}

@@ -11,7 +11,7 @@ from irisgate.actions.request.options import Choices, Earlier, Option, Slot
 
 _CONTENT = (
     r"grep|mention\w*|contain\w*|(?:has|have|with) .* in(?:side)? (?:it|them)|says?|uses?|appears?|occur\w*|refer\w*"
-    r"|talks?|word|phrase|lines|write|wrote|search .* for|menciona\w*|contien\w+|aparec\w+|palabra|habla\w*"
+    r"|marked|talks?|word|phrase|lines|write|wrote|search .* for|menciona\w*|contien\w+|aparec\w+|palabra|habla\w*"
 )
 
 
@@ -61,6 +61,10 @@ def slots(clause: Clause, entries: Sequence[str], earlier: Earlier) -> list[Slot
         earlier.files = paths
         reads = [[Option("read_file", {"path": [path]})] for path in paths]
         return [reads[0] + searches] if asks_which else reads
+    if folders and clause.find(
+        r"\b(?:what|which|que) (?:files|archivos) (?:are|do (?:i|we) have|hay) (?:in|under|en) "
+    ):
+        return [[Option("list_dir", {"path": place})]]
     return (
         [[Option("list_dir", {"path": place}), *(searches if asks_which else ())]]
         if folders or asks_which or clause.says("files|folder|directory|here|ls|list|archivos|carpeta")

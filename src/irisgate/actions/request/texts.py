@@ -12,7 +12,8 @@ from irisgate.actions.request.names import fold
 SWITCHES = {True: "true|on|enabled?|yes|activa", False: "false|off|disabled?|desactiva"}
 MARKER = (
     r"saying|containing|(?:that|which) (?:says|reads|contains)|should (?:\w+ )?(?:say|read)|que (?:diga|ponga)"
-    r"|(?:the|a|an|this|la|el|una) (?:new )?(?:text|line|row|words?|entry|item|note|name|contents?|texto|linea|palabra)"
+    r"|(?:the|a|an|this|la|el|una) (?:new )?(?:text|line|row|words?|entry|item|note|name|contents?"
+    r"|texto|linea|palabra|fila|frase)"
 )
 _PLACE = (
     r"\s+(?:to|into|in|inside|onto|on|at|as|a|al|en|como)\s+"
@@ -20,7 +21,8 @@ _PLACE = (
     rf"|el|la|mi|un|archivo|final|ultima|linea|de)\s+)*(?:{NAME}|it\b|that\b)"
 )
 _AFTERTHOUGHT = (
-    r"\s+(?:in|inside|under|throughout|everywhere|en|please|pls|not|instead|where|and|then|now|y|por favor)\b"
+    r"\s+(?:in|inside|under|throughout|everywhere|en|please|pls|not|instead|where|and|then|now|y|por favor"
+    r"|every time|each time|wherever|across|globally|for me|thanks|as well|because|todas las veces|cada vez|gracias)\b"
     r"|[,;!?](?:\s|$)|\s\((?=[^)]*\s)|\.(?:\s|$)|\s*$"
 )
 _ABOUT_A_FILE = re.compile(
@@ -76,7 +78,8 @@ def is_empty(clause: Clause, path: str) -> bool:
 def sought(clause: Clause) -> list[str] | None:
     """What is to be searched for, where it is not quoted."""
     word = clause.find(r"\b(?:the (?:word|term)|la palabra) ([^\s,;?!]*[^\s,;?!.])")
-    lead = r"\b(?:mention(?:s|ing)?|menciona\w*|contain(?:s|ing)?|contienen?|for|grep(?: -\w+)*(?! for| -))"
+    word = word or clause.find(r"\bthe (?!first|last)(\w+) lines\b")
+    lead = r"\b(?:mention(?:s|ing)?|menciona\w*|contain(?:s|ing)?|contienen?|marked|for|grep(?: -\w+)*(?! for| -))"
     found = word or clause.find(rf"{lead} (?:(?:an?|the|el|la|una?) )?(\S+?(?: \S+?)??)(?:{_SOUGHT_ENDS})")
     if not found or any(_FUNCTION_WORDS.fullmatch(one) or one in {"me", "any", "all"} for one in found[1].split()):
         return None
@@ -91,17 +94,20 @@ def points_back(clause: Clause) -> bool:
 
 def values(clause: Clause, keys: Sequence[str]) -> list[JsonValue]:
     """What a key is to be set to."""
-    texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por(?! favor)|ser)\s+|=\s*|:\s+", r"\s+(?:for|to)\b")
+    texts = _after(clause, r"\b(?:to|be|as|at|of|a|en|por(?! favor)|ser)\s+|[-=]>\s*|=\s*|:\s+", r"\s+(?:for|to)\b")
     texts += _after(clause, r"(?<=\buse)\s+", r"\s+(?:as|for)\b")
     texts += (
         _after(clause, r"(?<=\bmake)\s+(?:\S+ )+?(?=\S+(?: (?:in|please) |\W*$))", "$") if keys and not texts else []
     )
     texts = [_without(text, keys) for text in texts if not any(_is_about(text, key) for key in keys)]
+    texts = [text for text in texts if not _FUNCTION_WORDS.fullmatch(text) or text == "on"]
+    if not texts and (now := clause.find(r"\bis (?:now ([\w.]*\w)|([\w.]*\w) now)\b")):
+        return [clause.request[slice(*now.span(now.lastindex or 0))]]
     restated = [text for text in texts if any(text.startswith(f"{key} ") for key in keys)]
     texts = [text for text in texts if text not in restated] or texts
     plain: list[JsonValue] = [text for text in texts if not re.fullmatch("|".join(SWITCHES.values()), text.lower())]
     last = clause.find(rf"(?<=\S) ((?:\d[\d.]*\d|\d|true|false)\b|{TEXT}+)", clause.after_verb)
-    if not plain and last and clause.find(r"\bmake$", end=clause.after_verb):
+    if not plain and last and (clause.start == clause.after_verb > 0 or clause.find(r"\bmake$", end=clause.after_verb)):
         return [clause.request[slice(*last.span(1))].strip(QUOTES)]
     switched = clause.part(0 if not clause.after_verb else clause.words.rfind(" ", 0, clause.after_verb) + 1)
     return plain or [
@@ -154,7 +160,12 @@ def news(clause: Clause, path: str, old: str) -> list[str] | None:
         r"\b(?:with|to|for|por(?! favor)|con|into|be|say|read|is now|ser|decir)\s+|[-=]>\s*",
         r"\s+(?:with|to)\b",
     )
-    return [text for text in texts if text != old] or None
+    pair = r"([^\s,]+),? (?:instead of|not|rather than|en (?:vez|lugar) de) ([^\s,]*[^\s,.!?])"
+    contrasted = [
+        one for both in re.findall(pair, clause.request[clause.start : clause.end]) if old in both for one in both
+    ]
+    contrasted = contrasted if " " not in old and clause.says("use|typed|wrote|put|escribi|puse") else []
+    return [text for text in texts or contrasted if text != old] or None
 
 
 def _whole(clause: Clause, start: int, end: int) -> tuple[int, int]:

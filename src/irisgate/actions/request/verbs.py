@@ -45,7 +45,7 @@ _ORDERS: dict[Verb, str] = {
     ),
     "write": (
         r"create|make(?! (?:\S+ ){1,3}(?:say|read)\b| the (?!.*\b(?:file|folder|directory)\b))"
-        r"|add|write|save|touch|overwrite|echo|mkdir|start|new|set up"
+        r"|add|write|save|touch|overwrite|echo|mkdir|start|new(?= (?:\w+ )?(?:file|folder|directory)| \0)|set up"
         r"|crea\w*|escrib\w+|guarda\w*|sobrescrib\w+|haz"
     ),
     "edit": (
@@ -63,7 +63,7 @@ _WISHES: dict[Verb, str] = {
     "add": r"(?:one more|another|new|extra) (?:line|row|entry)|at the (?:end|bottom)|(?:add|append)(?:ed|ing)",
     "edit": (
         r"(?:should|must|needs? to|ought to) (?:\w+ )?(?:be|say|read)|instead of|in place of|(?:chang|replac)(?:ed|ing)"
-        r"|be (?:set|corrected|updated)|debe(?:ria)? (?:ser|decir)| ?="
+        r"|be (?:set|corrected|updated)|debe(?:ria)? (?:ser|decir)| ?=|(?<=\w) ->"
     ),
     "write": "(?:need|want|like) an? (?:new |empty )*(?:file|folder|directory)|creating",
     "look": r"see|contents|showing|finding|looking for|say|^(?!\W*(?:would|could|can|podri|puede|is it possible)).*\?",
@@ -73,7 +73,8 @@ _OPENING = re.compile(
     r"|go ahead|oh|while you're (?:there|at it)"
     r"|(?:can|could|would|will) (?:you|u|we|i)(?: mind)?|i(?: want| need|'d like| would like)(?: you)? to|let'?s|let me"
     r"|(?:in|inside|under|from|en) (?!que |cual)(?:\S+ ){0,2}?(?:\0+|one|copy|file|it)"
-    r"|por favor|puedes?|podrias?|hay que|me|quiero|necesito|primero|antes|tambien|ahora|before (?:you|that))(?!\w))*"
+    r"|por favor|puedes?|podrias?|hay que|me|quiero|necesito|primero|antes|tambien|ahora|de paso|ademas"
+    r"|before (?:you|that))(?!\w))*"
 )
 
 
@@ -91,7 +92,8 @@ def order(text: str) -> tuple[Verb, int] | None:
     start = opening.end() if opening else 0
     for verb, pattern in _ORDERS.items():
         if match := re.compile(rf"(?:{pattern})(?![\w'])|(?:{pattern})(?<= )").match(text, start):
-            return verb, match.end()
+            is_a_subject = verb != "look" and re.compile(r"(?: \d+)? (?:is|are|was|has)\b").match(text, match.end())
+            return None if is_a_subject else (verb, match.end())
     return None
 
 
