@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support import fill, scripted_iris
@@ -41,3 +43,8 @@ def workspace(tmp_path):
     return fill(
         tmp_path / "work", files | {"logs/app.log": "up\n", "logs/old.log": "down\n", "logs/keep.log": "audit\n"}
     )
+
+
+def pytest_configure():
+    """A background job ignores Ctrl-C and passes that on, so the commands that tests interrupt would wait for good."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
