@@ -141,6 +141,7 @@ def test_a_plain_request_leaves_one_plan(folder, words, steps):
             "set port to something higher in app.json",
             ("set_key", {"path": "app.json", "key": "server.port", "value": "something higher"}),
         ),
+        ("empty everything in todo.md about rent", ("write_file", {"path": "todo.md", "content": ""})),
         ("just keep the important things", ("list_dir", {"path": "."})),
         ("Create essay.md", ("write_file", {"path": "essay.md", "content": ""})),
     ],

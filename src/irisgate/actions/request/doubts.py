@@ -22,6 +22,7 @@ _OVERWRITES = (
     r"|everything|fresh|new|should (?:say|read)|\w*escrib\w+|reempla\w+|sustitu\w+|guarda\w*"
     r"|vacia\w*|contenido|solo|nuevo"
 )
+_A_PART = rf"\b(?:contents? of|everything in|contenido de) {NAME}+ (?!(?:please|and|then|but keep the file|y)\b)\w"
 _UNSAID = re.compile(
     r"(?:some(?:thing|one|body)|anything|whatever|algo|otr[oa]|another"
     r"|(?:the|an?) (?:\w+er|new|right|correct|different))\b"
@@ -140,6 +141,8 @@ def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterat
         yield f"{path} exists already. To replace it, give its new text in quotes."
     elif step.action == "write_file" and path in entries and not clause.says(_OVERWRITES):
         yield f"That would replace all of {path}. If it should, say 'overwrite'. If not, say what in it should change."
+    if not content and path in entries and clause.find(_A_PART):
+        yield "Which text exactly should go? Put it in quotes."
     is_a_file = any(name.exact and name.files and name.text == content for name in clause.names)
     is_vague = re.match(r"(?:that|those|some|any) ?(?:thing|stuff)|what(?:ever)? |algo\b|lo que ", fold(content))
     is_earlier = len(content.split()) < 4 and mentions(clause.request[: clause.after_verb], content.strip())
