@@ -147,7 +147,9 @@ def _about_content(clause: Clause, step: Step, entries: Sequence[str]) -> Iterat
     is_vague = re.match(r"(?:that|those|some|any) ?(?:thing|stuff)|what(?:ever)? |algo\b|lo que ", fold(content))
     is_earlier = len(content.split()) < 4 and mentions(clause.request[: clause.after_verb], content.strip())
     was_said = texts.points_back(clause) and is_earlier
-    if not (content or path in entries or texts.is_empty(clause, path)):
-        yield "What should be written? Put the text in quotes."
-    if content and not (clause.quotes or was_said) and (is_a_file or is_vague or texts.contents(clause, path) is None):
+    if content:
+        is_given = clause.quotes or was_said or not (is_a_file or is_vague or texts.contents(clause, path) is None)
+    else:
+        is_given = path in entries or texts.is_empty(clause, path)
+    if not is_given:
         yield "What should be written? Put the text in quotes."

@@ -53,7 +53,7 @@ class Listing(Frozen):
 
 def listing(request: str, workspace: Workspace, tools: Iterable[Offer] = ()) -> Listing:
     """The entries that the request names, one of each kind that it names in each folder, then the shallowest others."""
-    found, said = _scan(workspace), set(re.findall(r"[^\W_]+", fold(request)))
+    found, said = _scan(workspace), key_words(request)
     words = stems(f"{request} {request.replace('-', '')}")
     near = [path for path in found if any(len(word) > 2 for word in words & stems(basename(path.rstrip("/"))))]
     near.sort(key=lambda path: -len(words & stems(path)))

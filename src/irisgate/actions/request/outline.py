@@ -96,11 +96,17 @@ class _Reading:
     def _subjects(self, destination: destinations.Destination | None = None) -> list[str]:
         found = operands.subjects(self.clause, self.listing.entries, destination)
         if found == [] and self.clause.find(PRONOUN):
-            found = self.earlier.referred(self.clause)[
-                : 1 if self.clause.verb == "rename" and self.earlier.copies else None
-            ]
-            found = self.earlier.files if self.clause.says("them|both|those|these") else found * (len(found) == 1)
+            found = self._pronoun()
         return [self.earlier.moved.get(path, path) for path in found or ()]
+
+    def _pronoun(self) -> list[str]:
+        """After a copy "it" can be either file, but what is renamed is the new one."""
+        if self.clause.says("them|both|those|these"):
+            return self.earlier.files
+        referred = self.earlier.referred(self.clause)
+        if self.clause.verb == "rename" and self.earlier.copies:
+            return referred[:1]
+        return referred if len(referred) == 1 else []
 
     def _delete(self) -> list[Slot]:
         clause, paths = self.clause, self._subjects()
@@ -195,13 +201,14 @@ class _Reading:
         origin = self.earlier.origins.get(path, path)
         exists, contents = origin in self.listing.entries, texts.contents(clause, path)
         keys = self._keys(origin) if verb not in {"delete", "rename"} and not clause.says(_LITERALLY) else []
+        values = texts.values(clause, keys) if keys else []
         if clause.says(_WHOLE) and verb in {"edit", "write"}:
             yield Option("write_file", {"path": [path], "content": contents})
         elif verb == "delete" and clause.find(rf"\b(?:contents? of|everything in|contenido de) {NAME}"):
             yield Option("write_file", {"path": [path], "content": [""]})
-        elif keys and (verb == "edit" or texts.values(clause, keys)):
+        elif keys and (verb == "edit" or values):
             is_unclear = len(keys) > 1 and len({key.rpartition(".")[2] for key in keys}) == 1
-            if (values := texts.values(clause, keys)) and not is_unclear:
+            if values and not is_unclear:
                 yield Option("set_key", {"path": [path], "key": keys, "value": values})
         elif clause.says("set|key|clave") and splitext(path)[1] in {".json", ".yaml", ".yml", ".toml"}:
             if values := texts.values(clause, ()):

@@ -87,10 +87,12 @@ def _excluded(view: View, pattern: str, paths: list[str]) -> list[str]:
     spellings = {pattern, f"*/{normpath(pattern)}", f"*/{escape(normpath(pattern))}"}
     spellings |= {place, escape(place)} if place else set()
     found = [path for path in paths if any(matches(spelling, path) for spelling in spellings)]
+    if found or re.search(r"[*?]", pattern):
+        return found
     beside = (_leads_to(view, join(folder, pattern), follow=False) for folder in {"", *map(dirname, paths)})
-    if not found and not re.search(r"[*?]", pattern) and not any(path and view.node(path) for path in beside):
+    if not any(path and view.node(path) for path in beside):
         raise StepFailed(f"There is no {pattern} to keep, so nothing is deleted. Check its spelling.")
-    return found
+    return []
 
 
 def _leads_to(view: View, given: str, *, follow: bool = True) -> str | None:
