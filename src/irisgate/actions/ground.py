@@ -14,7 +14,8 @@ from irisgate.actions import wording
 from irisgate.actions.grammar import MAX_STEPS
 from irisgate.actions.plan import Plan, Resolution, Resolved, Step
 from irisgate.actions.request.coverage import omissions
-from irisgate.actions.request.listing import Listing, is_said, key_words
+from irisgate.actions.request.listing import Listing, is_said
+from irisgate.actions.request.names import words_in
 from irisgate.actions.request.outline import is_outlined, outline
 from irisgate.actions.request.texts import SWITCHES
 from irisgate.actions.wording import is_vague, mentions, names_kind, refers_to, says
@@ -98,7 +99,7 @@ def _literals(request: str, step: Step, listing: Listing) -> Iterator[str]:
         if isinstance(value, bool):
             given = re.search(rf"\b(?:{SWITCHES[value]})", text) is not None
         elif name == "key":
-            given = all(is_said(part, key_words(request)) for part in str(value).split(".") if part)
+            given = all(is_said(part, words_in(request)) for part in str(value).split(".") if part)
             given = given or any(value in keys for keys in listing.keys.values())
         else:
             lines = [" ".join(line.split()) for line in ("null" if value is None else str(value)).splitlines()]

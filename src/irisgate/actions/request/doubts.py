@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from irisgate.actions.plan import Step
 from irisgate.actions.request import destinations, texts
 from irisgate.actions.request.clauses import NAME, Clause
-from irisgate.actions.request.names import fold
+from irisgate.actions.request.names import fold, words_in
 from irisgate.actions.wording import mentions
 
 _TRANSFERS = {"move", "copy"}
@@ -103,7 +103,7 @@ def _is_marked(clause: Clause, step: Step) -> bool:
 def _describes(clause: Clause, old: str) -> bool:
     """ "The comments about dates" describes a text, and does not give it."""
     link = clause.find(r"\s(?:from|in|out|off|de|del|en)\s|$", clause.after_verb)
-    said = set(re.findall(r"[^\W_]+", clause.words[clause.after_verb : link.start() if link else clause.end]))
+    said = words_in(clause.words[clause.after_verb : link.start() if link else clause.end])
     return not clause.quotes and any(not _LABEL.fullmatch(word) and word not in fold(old) for word in said)
 
 

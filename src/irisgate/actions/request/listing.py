@@ -14,7 +14,7 @@ from irisgate.actions.decide import is_secret
 from irisgate.actions.guard import QUOTED
 from irisgate.actions.plan import Traits
 from irisgate.actions.request.descriptions import stems
-from irisgate.actions.request.names import fold
+from irisgate.actions.request.names import words_in
 from irisgate.actions.wording import names_kind, refers_to
 from irisgate.actions.workspace import Workspace
 from irisgate.documents.document import Unreadable
@@ -53,7 +53,7 @@ class Listing(Frozen):
 
 def listing(request: str, workspace: Workspace, tools: Iterable[Offer] = ()) -> Listing:
     """The entries that the request names, one of each kind that it names in each folder, then the shallowest others."""
-    found, said = _scan(workspace), key_words(request)
+    found, said = _scan(workspace), words_in(request)
     words = stems(f"{request} {request.replace('-', '')}")
     near = [path for path in found if any(len(word) > 2 for word in words & stems(basename(path.rstrip("/"))))]
     near.sort(key=lambda path: -len(words & stems(path)))
@@ -106,11 +106,7 @@ def _keys(path: str, text: str, said: set[str]) -> list[str]:
 def is_said(key: str, said: set[str]) -> bool:
     """Whether these words hold the last level of a key. `fontSize` is said by "font size" too."""
     last = key.rpartition(".")[2]
-    return any(own and own <= said for own in map(key_words, (last, re.sub("(?<=[a-z])(?=[A-Z])", " ", last))))
-
-
-def key_words(key: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", fold(key)))
+    return any(own and own <= said for own in map(words_in, (last, re.sub("(?<=[a-z])(?=[A-Z])", " ", last))))
 
 
 def _phrases(request: str, text: str) -> Iterator[str]:

@@ -46,8 +46,12 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else "".join(unicodedata.normalize("NFD", c)[0].lower()[0] for c in text)
 
 
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", fold(text)))
+
+
 def words_of(entry: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", fold(splitext(basename(unicodedata.normalize("NFC", entry).rstrip("/")))[0])))
+    return words_in(splitext(basename(unicodedata.normalize("NFC", entry).rstrip("/")))[0])
 
 
 def names_in(request: str, entries: Sequence[str]) -> list[Name]:
@@ -85,8 +89,7 @@ def _descriptions(folded: str, entries: Sequence[str]) -> Iterator[tuple[tuple[i
 def _fits(said: set[str], file: str) -> bool:
     """Each word must be in the path, and one that is no mere noun in the file's own name."""
     own, all_words = (
-        words | {word.removesuffix("s") for word in words}
-        for words in (words_of(file), set(re.findall(r"[^\W_]+", fold(splitext(file)[0]))))
+        words | {word.removesuffix("s") for word in words} for words in (words_of(file), words_in(splitext(file)[0]))
     )
     telling = {word for word in said if not re.fullmatch(NOUNS, word)}
     return telling <= all_words and not own.isdisjoint(said if telling else ())

@@ -10,8 +10,8 @@ from irisgate.actions import wording
 from irisgate.actions.plan import Plan, Step
 from irisgate.actions.request import destinations, operands, reads, texts
 from irisgate.actions.request.clauses import NAME, PRONOUN, TEXT, Clause, clauses
-from irisgate.actions.request.listing import Listing, is_said, key_words
-from irisgate.actions.request.names import Name
+from irisgate.actions.request.listing import Listing, is_said
+from irisgate.actions.request.names import Name, words_in
 from irisgate.actions.request.options import Choices, Earlier, Option, Slot
 
 _AT_THE_END = "end|bottom|last line|another line|new line|final"
@@ -224,9 +224,9 @@ class _Reading:
         """Those whose last level the clause says, and of them the ones that it says most fully."""
         text = self.clause.request[self.clause.start : self.clause.end]
         text = re.sub(r"(?<=[.;,] )[^.;,]*\b(?:stays?|unchanged|alone|[Kk]eep|[Ll]eave)\b[^.;,]*", "", text)
-        said = key_words(re.sub(re.escape(basename(path)), "", text, count=1))
+        said = words_in(re.sub(re.escape(basename(path)), "", text, count=1))
         keys = [key for key in self.listing.keys.get(path, ()) if is_said(key, said)]
-        fit = {key: (len(key_words(key) & said), key_words(key) <= said) for key in keys}
+        fit = {key: (len(words_in(key) & said), words_in(key) <= said) for key in keys}
         return [key for key in keys if fit[key] == max(fit.values())]
 
     def _replacements(self, path: str, held: Sequence[str] | None) -> Iterator[Option]:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from irisgate.actions.request.clauses import NAME, QUOTES, TEXT, Clause
-from irisgate.actions.request.listing import key_words
-from irisgate.actions.request.names import fold
+from irisgate.actions.request.names import fold, words_in
 
 SWITCHES = {True: "true|on|enabled?|yes|activa", False: "false|off|disabled?|desactiva"}
 MARKER = (
@@ -69,7 +68,7 @@ def contents(clause: Clause, path: str) -> list[str] | None:
 
 def is_empty(clause: Clause, path: str) -> bool:
     """Whether a new file is to hold nothing: the order says so, or has no word that could be about its text."""
-    said = set(re.findall(r"[^\W_]+", clause.words[clause.after_verb : clause.end])) - key_words(path)
+    said = words_in(clause.words[clause.after_verb : clause.end]) - words_in(path)
     is_bare = clause.says("create|make|new|crea|add") and all(map(_ABOUT_A_FILE.fullmatch, said))
     is_bare = is_bare and all(name.folders or name.text in path for name in clause.names)
     return not quoted(clause, path) and (is_bare or clause.says("empty|blank|touch|vacio"))
@@ -124,7 +123,7 @@ def _without(text: str, keys: Sequence[str]) -> str:
 
 
 def _is_about(text: str, key: str) -> bool:
-    return key_words(text) - {"the", "value", "setting"} <= key_words(key)
+    return words_in(text) - {"the", "value", "setting"} <= words_in(key)
 
 
 def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | None:
