@@ -1,4 +1,4 @@
-"""The base of every value that crosses a stage or enters the ledger."""
+"""The base of every value that crosses a stage or enters the ledger, and helpers that read and word such values."""
 
 from collections.abc import Sequence
 from typing import Any

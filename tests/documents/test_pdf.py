@@ -1,5 +1,4 @@
 import io
-import os
 import shutil
 import zlib
 from pathlib import Path
@@ -7,6 +6,7 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 import pytest
+from servers import missing
 
 from irisgate import Source, UsageError
 from irisgate.cache import Cache
@@ -48,7 +48,7 @@ def picture(content, kind):
 @pytest.fixture
 def tesseract():
     if not shutil.which("tesseract"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Tesseract is not installed")
+        missing("Tesseract")
 
 
 def test_columns_hyphens_tables_and_running_headers_read_as_in_the_word_file(readings):

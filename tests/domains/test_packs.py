@@ -9,7 +9,7 @@ from irisgate import AsyncIris, Extraction, Iris, UsageError
 from irisgate.deliberation import pipeline
 from irisgate.deliberation.domains.pack import load_pack, shipped
 from irisgate.deliberation.domains.standing import matching, precedence
-from irisgate.engine.batch import run_batch
+from irisgate.engine.batch import read_lines, run_batch
 from irisgate.engine.core import Caller
 
 ROOT = Path(__file__).parents[2]
@@ -190,6 +190,6 @@ def test_supersession_reaches_the_gate_from_python_a_pack_and_a_batch(iris, pack
     first = iris.check(RENT, sources, supersedes={"new": "old"})
     iris.check(RENT, sources, domain=pack('[supersedes]\n"o*" = "*"'))
     line = str({"claim": RENT, "sources": sources, "supersedes": {"new": ["old"]}}).replace("'", '"')
-    list(run_batch(iris._engine, "check", "name", [line], Caller("cli"), allow_unread=False))
+    list(run_batch(iris._engine, "check", "name", read_lines("check", [line]), Caller("cli")))
     assert iris.replay(first.run_id).identical
     assert seen == [((1, 0),), ((0, 1),), ((1, 0),), ((1, 0),)]

@@ -93,9 +93,10 @@ def _is_a_month(match: re.Match[str], name: str, written: str) -> bool:
 
 
 def _from_figures(first: int, second: int, third: int, *, year_first: bool) -> tuple[Day, ...]:
-    years = [third] if third > 99 else [2000 + third, 1900 + third]
-    readings = [Day(first, second, third)] if year_first else []
-    if not year_first:
+    if year_first:
+        readings = [Day(first, second, third)]
+    else:
+        years = [third] if third > 99 else [2000 + third, 1900 + third]
         readings = [Day(year, *parts) for year in years for parts in ((second, first), (first, second))]
     return tuple(dict.fromkeys(day for day in readings if 1 <= (day.month or 0) <= 12 and 1 <= (day.day or 0) <= 31))
 

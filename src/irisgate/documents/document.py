@@ -90,6 +90,14 @@ class Unreadable(Exception):
 class Blank(Unreadable):
     """A file holds nothing."""
 
+    def __init__(self) -> None:
+        super().__init__("is empty. Name a file that holds text")
+
+
+class NeedsPassword(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("needs a password. Save a copy without one")
+
 
 class TooDeep(Unreadable):
     def __init__(self) -> None:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from irisgate.cache import Cache, key
 from irisgate.documents.csvtext import is_csv
-from irisgate.documents.document import Blank, Document, Format, TooDeep, Unread, Unreadable
+from irisgate.documents.document import Blank, Document, Format, NeedsPassword, TooDeep, Unread, Unreadable
 from irisgate.documents.jsontext import is_json, is_json_lines
 from irisgate.documents.text import decode, unix_lines
 
 if TYPE_CHECKING:
     from irisgate.documents.formats.outline import Content
 
-MAX_FORWARDS = 20
-MAX_ATTACHMENTS = 1000
+_MAX_FORWARDS = 20
+_MAX_ATTACHMENTS = 1000
 _MARKDOWN = {".md", ".markdown", ".mdown", ".mdx"}
 _WORD = {".docx", ".docm", ".dotx"}
 _EXCEL = {".xlsx", ".xlsm", ".xltx"}
@@ -41,8 +41,8 @@ def parse(data: bytes, name: str, suffix: str, cache: Cache | None, depth: int =
     from irisgate.documents.formats import mail
 
     content, attachments = mail.read(data)
-    if depth > MAX_FORWARDS or len(attachments) > MAX_ATTACHMENTS:
-        limits = f"{MAX_ATTACHMENTS:,} attachments, or {MAX_FORWARDS} messages within each other"
+    if depth > _MAX_FORWARDS or len(attachments) > _MAX_ATTACHMENTS:
+        limits = f"{_MAX_ATTACHMENTS:,} attachments, or {_MAX_FORWARDS} messages within each other"
         raise Unreadable(f"has more than the limit of {limits}. Save the attachments as files")
     if content.text or not attachments:
         yield _with_text(_named(content, name, digest, "eml"))
@@ -84,13 +84,13 @@ def _document(data: bytes, name: str, digest: str, suffix: str, cache: Cache | N
         return _named(content, name, digest, kind)
 
     if not data:
-        raise Blank("is empty. Name a file that holds text")
+        raise Blank
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         return remembered("pdf", _pdf)
     if data.startswith(_PICTURES) and len(data) > 12:
         return remembered("image", _picture)
     if data.startswith(_COMPOUND_FILE) and "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unreadable("needs a password. Save a copy without one")
+        raise NeedsPassword
     if data.startswith(b"PK\3\4") and suffix != ".xlsb":
         if suffix in _WORD or (suffix not in _EXCEL and b"word/document" in data and suffix in {"", ".doc"}):
             return remembered("docx", _docx)
@@ -117,7 +117,7 @@ def _with_text(document: Document) -> Document:
     if document.unread:
         first = document.unread[0]
         raise Unreadable(f"holds no readable text: {first.place.removeprefix(f'{document.name}, ')} {first.reason}")
-    raise Blank("is empty. Name a file that holds text")
+    raise Blank
 
 
 def _pdf(data: bytes) -> "Content":

@@ -11,7 +11,7 @@ from typing import Literal
 from irisgate.documents.dates import Day, dates, times
 from irisgate.documents.numbers import CARDINALS, FRACTIONS, NUMBER_WORDS, SCALES, readings, spelled_value
 from irisgate.documents.terms import looks_english
-from irisgate.documents.units import ALSO, NO_UNIT, UNITS, Kind, Unit
+from irisgate.documents.units import NO_UNIT, UNITS, Kind, Unit, units_of
 
 Bound = Literal["exact", "about", "above", "at_least", "below", "at_most", "range"]
 # "loose" words may state no amount at all ("one of", "a year", "second"), and a "label" names a thing (COVID-19).
@@ -42,6 +42,11 @@ class Quantity:
     def unit(self) -> str:
         """The name of the unit, or the code of the currency."""
         return self.units[0].name
+
+    @property
+    def is_definite(self) -> bool:
+        """Whether it surely states an amount, in digits or in words."""
+        return self.form in ("figure", "words")
 
 
 def _any_of(spellings: Iterable[str]) -> str:
@@ -162,7 +167,7 @@ def _amount(match: re.Match[str], text: str, folded: str) -> Quantity | None:
         return None
     if (match["article"] and scale) or (match["words"] and (scale or (spelling and match["words"] == "one"))):
         form = "words" if form == "loose" else form
-    units = (UNITS[spelling], *ALSO.get(spelling, ())) if spelling else (NO_UNIT,)
+    units = units_of(spelling) or (NO_UNIT,)
     if match["part"] and not spelling and not scale:
         values, units = tuple(value * 100 for value in values), (UNITS["%"],)
     before = folded[max(0, start - 2) : start].rjust(2)

@@ -51,6 +51,12 @@ def read_bytes(data: bytes, name: str) -> Document:
         return _own(_parse(data, name, "", None))
 
 
+def read_named(data: bytes, name: str, cache: Cache | None) -> list[Document | Unread]:
+    """A file that was sent, with any attachments."""
+    with _naming(name):
+        return list(_parse(data, name, Path(name).suffix.lower(), cache))
+
+
 def anchored(folder: str, source: str) -> str:
     """A path or a glob as an absolute one. The folder's own name is never read as a glob."""
     name = os.path.expanduser(source)

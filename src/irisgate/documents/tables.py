@@ -8,8 +8,8 @@ from typing import Literal
 
 from irisgate.documents.document import Unreadable
 
-MAX_CELLS = 50_000_000
-MAX_MERGED = 1_000_000
+_MAX_CELLS = 50_000_000
+_MAX_MERGED = 1_000_000
 _FIGURE = re.compile(r"(?:[A-Z]{3} )?[^\w]{0,4}\d[\d.,'\s]{0,30}(?:[eE][-+]?\d+)?[^\w]{0,4}(?:[A-Z]{3})?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T][\d:.]+)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
@@ -31,13 +31,13 @@ class Part:
 
 
 def check_cells(count: int) -> None:
-    if count > MAX_CELLS:
-        raise Unreadable(f"has a table of more than the limit of {MAX_CELLS:,} cells. Split it")
+    if count > _MAX_CELLS:
+        raise Unreadable(f"has a table of more than the limit of {_MAX_CELLS:,} cells. Split it")
 
 
 def check_merged(count: int) -> None:
-    if count > MAX_MERGED:
-        raise Unreadable(f"has a table whose merges cover more than the limit of {MAX_MERGED:,} cells. Unmerge them")
+    if count > _MAX_MERGED:
+        raise Unreadable(f"has a table whose merges cover more than the limit of {_MAX_MERGED:,} cells. Unmerge them")
 
 
 def is_figure(cell: str) -> bool:

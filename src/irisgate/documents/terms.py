@@ -28,7 +28,7 @@ _STOP_WORDS = _ENGLISH | _OTHER
 
 
 def words(text: str) -> list[str]:
-    """In lower case and without accents."""
+    """In lower case and without accents. A figure stays whole, so that 5 is not found in 1.5."""
     folded = text.casefold()
     if not folded.isascii():
         folded = "".join(c for c in unicodedata.normalize("NFKD", folded) if not unicodedata.combining(c))
@@ -49,7 +49,7 @@ def looks_english(text: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
-    # A stemmer must not be shared between threads, and making one is cheap.
     if word[0].isdecimal():
         return word.replace(",", "").removesuffix(".00").removesuffix(".0")
+    # A stemmer must not be shared between threads, and making one is cheap.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))

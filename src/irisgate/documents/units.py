@@ -101,10 +101,15 @@ def _by_spelling() -> dict[str, Unit]:
 
 UNITS = _by_spelling()
 # What a spelling can mean besides: a pound is also money, and several currencies share a sign.
-ALSO = {
+_ALSO = {
     **dict.fromkeys(("pound", "pounds", "libra", "libras"), (UNITS["gbp"],)),
     **dict.fromkeys(("dollar", "dollars", "dolares"), (UNITS["cad"], UNITS["aud"])),
     "$": (UNITS["cad"], UNITS["aud"], UNITS["mxn"]),
     **dict.fromkeys(("degree", "degrees", "°", "grado", "grados"), (UNITS["celsius"], UNITS["fahrenheit"])),
     "¥": (UNITS["cny"],),
 }
+
+
+def units_of(spelling: str) -> tuple[Unit, ...]:
+    """Every unit that a spelling can mean, the usual one first."""
+    return (UNITS[spelling], *_ALSO.get(spelling, ())) if spelling in UNITS else ()

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from irisgate.actions.commands.syntax import MAX_DEPTH, Process, Substitution, Text, Word, require
 
-MAX_WORDS = 256
+_MAX_WORDS = 256
 _OPEN, _COMMA, _CLOSE = (Text(mark, False) for mark in "{,}")
 
 
@@ -45,7 +45,7 @@ def _expand(tokens: Word) -> list[Word]:
         end += 1
     middles = [word for choice in choices for word in _expand(choice)] if len(choices) > 1 else _sequence(choices[0])
     tails = _expand(tokens[end + 1 :])
-    require(len(middles) * len(tails) <= MAX_WORDS)
+    require(len(middles) * len(tails) <= _MAX_WORDS)
     return [tokens[:start] + middle + tail for middle in middles for tail in tails]
 
 
@@ -57,7 +57,7 @@ def _sequence(inside: Word) -> list[Word]:
     require(re.fullmatch(r"[0-9]{1,9}\.\.[0-9]{1,9}|[a-z]\.\.[a-z]|[A-Z]\.\.[A-Z]", text))
     ends = text.split("..")
     first, last = (int(end) if end.isdigit() else ord(end) for end in ends)
-    require(abs(last - first) < MAX_WORDS)
+    require(abs(last - first) < _MAX_WORDS)
     width = max(map(len, ends)) if any(len(end) > 1 and end[0] == "0" for end in ends) else 0
     step = 1 if first <= last else -1
     values = range(first, last + step, step)

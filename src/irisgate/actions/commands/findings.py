@@ -7,8 +7,8 @@ from irisgate.actions.commands.environment import shows_environment
 from irisgate.actions.commands.state import Folders, paths
 from irisgate.actions.commands.syntax import require
 
-MAX_WORDS = 2_000
-MAX_PATH = 4_096
+_MAX_WORDS = 2_000
+_MAX_PATH = 4_096
 
 
 class Reads(NamedTuple):
@@ -35,10 +35,10 @@ class Findings:
             self._opens_unknown |= opened and path is None
             word = path or argument.name
             text = word or argument.pieces[-1]
-            require(len(text) <= MAX_PATH and not (opened and shows_environment(text)))
+            require(len(text) <= _MAX_PATH and not (opened and shows_environment(text)))
             if word:
                 self._words[word] = None
-        require(len(self._words) <= MAX_WORDS)
+        require(len(self._words) <= _MAX_WORDS)
 
     def mention(self, argument: Argument, folders: Folders) -> None:
         """Text that counts as a path only if the line opens a file whose name is computed: `echo x | xargs cat`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irisgate.actions.commands.arguments import ONE, Argument
 from irisgate.actions.commands.syntax import require
 
-MAX_FOLDERS = 32
+_MAX_FOLDERS = 32
 
 # The folders that a command may run in, from where the line starts. None is one that is not known.
 Folders = frozenset[str | None]
@@ -58,5 +58,5 @@ def enter(target: Argument, folders: Folders) -> Folders:
     """`cd` resolves `..` in the text of the path, and failing that on disk, so both readings are kept."""
     entered = set(paths(target, folders))
     entered |= {posixpath.normpath(path) for path in entered if path and ".." in path and not path.startswith("~")}
-    require(len(entered) <= MAX_FOLDERS)
+    require(len(entered) <= _MAX_FOLDERS)
     return frozenset(entered)

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from irisgate.deliberation.domains.finding import Finding, Unclear
 from irisgate.deliberation.domains.pack import FieldType, Pack
+from irisgate.deliberation.matching import ends
 from irisgate.documents.dates import Day
 from irisgate.documents.quantities import Quantity, quantities
 from irisgate.documents.terms import looks_english
@@ -42,8 +43,8 @@ def located(kind: FieldType, wanted: Quantity, text: str) -> list[Quantity]:
     """The places where a text states the figure. A bare number on both sides is neither money nor a duration."""
     stated = [quantity for quantity in _figures(kind, text) if _fits(kind, quantity)]
     if kind == "date":
-        ends = [end for quantity in stated for end in ([quantity] if wanted.upper else _ends(quantity))]
-        return [q for q in ends if set(q.days) & set(wanted.days)] or [q for q in ends if _same_month(wanted, q)]
+        dates = [end for quantity in stated for end in ([quantity] if wanted.upper else _ends(quantity))]
+        return [q for q in dates if set(q.days) & set(wanted.days)] or [q for q in dates if _same_month(wanted, q)]
     equal = [quantity for quantity in stated if any(_equal(wanted, end) for end in (quantity, quantity.upper) if end)]
     bare = equal if kind == "money" and wanted.unit else []  # A table may give the currency in its header.
     return [quantity for quantity in equal if _has_its_unit(kind, quantity)] or bare
@@ -124,9 +125,7 @@ def _equal(one: Quantity, other: Quantity) -> bool:
 
 def _ends(quantity: Quantity) -> list[Quantity]:
     """A period has a first and a last day, and a field may want either. A decade has neither."""
-    if quantity.upper is None or quantity.text.endswith("0s"):
-        return [quantity]
-    return [replace(quantity, upper=None, bound="exact"), quantity.upper]
+    return [quantity] if quantity.text.endswith("0s") else list(ends(quantity))
 
 
 def _same_month(wanted: Quantity, stated: Quantity) -> bool:

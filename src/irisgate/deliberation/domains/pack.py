@@ -15,9 +15,9 @@ from irisgate.documents.terms import words
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem, printable
 
-MAX_BYTES = 1_000_000
-MAX_FIELDS = 200
-MAX_POSITIONS = 8
+_MAX_BYTES = 1_000_000
+_MAX_FIELDS = 200
+_MAX_POSITIONS = 8
 
 ONE_OR_MANY = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 FieldType = Literal["text", "number", "money", "date", "duration", "boolean", "choice", "answer"]
@@ -59,15 +59,15 @@ class Pack(Frozen):
 
     name: Line
     description: str = ""
-    positions: Lines = Field(default=(), max_length=MAX_POSITIONS)
+    positions: Lines = Field(default=(), max_length=_MAX_POSITIONS)
     threshold: Annotated[Share, Field(gt=0)] | None = None
     reliability: dict[Line, Share] = Field(default_factory=dict)
     supersedes: dict[Line, Lines] = Field(default_factory=dict)
     glossary: dict[Line, Lines] = Field(default_factory=dict)
     date_order: Literal["day-month", "month-day"] | None = None
     decimal_mark: Literal[".", ","] | None = None
-    questions: Lines = Field(default=(), max_length=MAX_FIELDS)
-    fields: tuple[FieldSpec, ...] = Field(default=(), max_length=MAX_FIELDS)
+    questions: Lines = Field(default=(), max_length=_MAX_FIELDS)
+    fields: tuple[FieldSpec, ...] = Field(default=(), max_length=_MAX_FIELDS)
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -127,9 +127,9 @@ def _read(given: str) -> bytes:
     if "\0" in given:
         raise FileNotFoundError
     with open(os.path.expanduser(given), "rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"The pack {printable(given)} is larger than {MAX_BYTES // 10**6} MB. Check the path.")
+        data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise UsageError(f"The pack {printable(given)} is larger than {_MAX_BYTES // 10**6} MB. Check the path.")
     return data
 
 

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from irisgate.documents.document import Document
 from irisgate.errors import UsageError
 
-MAX_PAIRS = 100_000
+_MAX_PAIRS = 100_000
 Rules = Mapping[str, Sequence[str]]
 
 
@@ -80,6 +80,6 @@ def _unmatched(new: str, old: str, names: Sequence[str]) -> str:
 
 
 def _within_limit(size: int) -> int:
-    if size > MAX_PAIRS:
-        raise UsageError(f"More than {MAX_PAIRS:,} pairs of sources supersede each other. Use narrower globs.")
+    if size > _MAX_PAIRS:
+        raise UsageError(f"More than {_MAX_PAIRS:,} pairs of sources supersede each other. Use narrower globs.")
     return size

@@ -12,9 +12,9 @@ from irisgate.deliberation.domains import figures, phrases
 from irisgate.deliberation.domains.finding import Finding, Unclear
 from irisgate.deliberation.domains.pack import FieldSpec, Pack
 from irisgate.deliberation.domains.result import FieldValue
-from irisgate.deliberation.report import Claim, Evidence, Report
+from irisgate.deliberation.report import Claim, Evidence, Report, cited
 
-Found = list[tuple[Finding, Evidence]]
+_Found = list[tuple[Finding, Evidence]]
 _NOUNS = {"money": "amount of money", "boolean": "yes or no", "choice": "listed choice"}
 
 
@@ -28,8 +28,7 @@ def settle(field: FieldSpec, report: Report, pack: Pack) -> FieldValue:
     if not report.released:
         reason = _sentences(_left_open(report)) or "The sources do not settle it."
         return unresolved.model_copy(update={"reason": reason})
-    cited = {name for sentence in report.conclusion.sentences for name in sentence.claims}
-    claims = [claim for claim in report.claims if claim.claim_id in cited]
+    claims = cited(report)
     try:
         finding, quotes = _value(field, report.conclusion.text, claims, pack)
     except Unclear as unclear:
@@ -61,7 +60,7 @@ def _within(field: FieldSpec, finding: Finding, fullest: Finding) -> bool:
     return str(finding.key) in str(fullest.key) if field.type == "text" else finding.key == fullest.key
 
 
-def _found(field: FieldSpec, claim: Claim, pack: Pack) -> Found:
+def _found(field: FieldSpec, claim: Claim, pack: Pack) -> _Found:
     """Nothing if the answer names no value of this type. One that it names must be in the claim's quotes."""
     answer, quotes = _answer(claim), _supporting([claim])
     if field.type == "boolean":
@@ -69,7 +68,7 @@ def _found(field: FieldSpec, claim: Claim, pack: Pack) -> Found:
         return [(finding, evidence) for evidence in quotes if finding]
     if field.type == "text":
         return _required(answer, [(f, e) for e in quotes if (f := phrases.text_in(answer, e.quote))])
-    found: Found = []
+    found: _Found = []
     if field.type == "choice":
         stated = [(phrases.choices_in(e.quote, field.choices, pack.glossary), e) for e in quotes]
         for choice in phrases.choices_in(answer, field.choices, pack.glossary):
@@ -83,7 +82,7 @@ def _found(field: FieldSpec, claim: Claim, pack: Pack) -> Found:
     return found
 
 
-def _required(wanted: str, found: Found) -> Found:
+def _required(wanted: str, found: _Found) -> _Found:
     if not found:
         raise Unclear(f"The answer '{wanted}' is not in the quote, or not as a value of this type.")
     return found

@@ -59,7 +59,7 @@ def settle(claim: str, rows: Sequence[Passage], caption: str) -> Finding | None:
             unchecked |= any(not _is_in_table(figure.quantity, grid) for figure in clause.figures)
             # Results come with their interpretation, which no table holds. Elsewhere, another clause is another fact.
             unchecked |= bool(words) and not grid.of_results
-        left_over += [clause.claim[clause.words[at].start : clause.words[at].end] for at in words]
+        left_over += [clause.written(at, at + 1) for at in words]
         earlier = clause if clause.named() else earlier
     if not found or ((whole := joined(found)).holds and (unchecked or len(left_over) > _MOST_LEFT_OVER)):
         return None

@@ -16,7 +16,7 @@ from irisgate.deliberation.tables.selection import (
     counter,
     fits,
     gives,
-    is_excepted,
+    is_among,
     outcome,
     pooled,
     quantified,
@@ -77,7 +77,7 @@ def _figure(
 ) -> Outcome | None:
     has_columns = any(mention.axis == "columns" for mention in named)
     columns = columns_of(named, grid) if has_columns else grid.measures
-    cells = [cell for cell in grid.cells(rows_of(named, grid), columns) if not is_excepted(cell, excepted)]
+    cells = [cell for cell in grid.cells(rows_of(named, grid), columns) if not is_among(cell, excepted)]
     if not cells or not (named or len(columns) == 1):
         return None
     quantity = figure.quantity
@@ -129,8 +129,8 @@ def _figure(
     if not failed:
         return outcome(True, " and ".join(_state(cell, grid) for cell in cells[:3]), cells, sure=sure)
     for mention in (mention for group in alternatives(named) if len(group) > 1 for mention in group):
-        if not grid.of_results and not any(is_excepted(cell, [mention]) for cell in passed):
-            missed = [cell for cell in failed if is_excepted(cell, [mention])] or failed
+        if not grid.of_results and not any(is_among(cell, [mention]) for cell in passed):
+            missed = [cell for cell in failed if is_among(cell, [mention])] or failed
             return outcome(False, _state(missed[0], grid), missed, sure=sure)
     if not grid.of_results and not any(mention.axis == "rows" for mention in named):
         return None
@@ -212,7 +212,7 @@ def _count(clause: Clause, grid: Grid, counted: tuple[Figure, Figure | None]) ->
     clause.take(v.SUM)
     holds = bool(quantified(clause, passed, count, counted))
     what = "rows" if column is None else f"different entries in {grid.headers[column]}"
-    names = " and ".join(clause.claim[clause.words[m.first].start : clause.words[m.last - 1].end] for m in named)
+    names = " and ".join(clause.written(m.first, m.last) for m in named)
     return Outcome(holds, f"the table has {passed} {what}" + (f" with {names}" if names else ""), rows or everyone, [])
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from irisgate.deliberation.matching import ends
 from irisgate.deliberation.tables import vocabulary as v
 from irisgate.deliberation.tables.cues import ARTICLES, cue_at
 from irisgate.deliberation.tables.grid import Grid
-from irisgate.deliberation.tables.mentions import Mention, Word, mentions, split
+from irisgate.deliberation.tables.mentions import Mention, Word, covered, mentions, split
 from irisgate.documents.quantities import Quantity, fold, quantities
 
 _REFERENCE = re.compile(
@@ -68,6 +69,10 @@ class Clause:
     def text(self, at: int) -> str:
         return self.words[at].text if 0 <= at < len(self.words) else ""
 
+    def written(self, first: int, last: int) -> str:
+        """The words from `first` up to `last`, as the claim spells them."""
+        return self.claim[self.words[first].start : self.words[last - 1].end]
+
     def before(self, at: int) -> str:
         """The word before this place, articles aside."""
         return self.text(at - 2) if self.text(at - 1) in ("the", "a", "an", "un", *ARTICLES) else self.text(at - 1)
@@ -102,7 +107,7 @@ def clauses(claim: str, grid: Grid) -> list[Clause]:
     measured = {at for q, inside in stated if q.unit and q.form == "figure" and q.kind != "duration" for at in inside}
     named = mentions(claim, words, grid, taken | measured)
     taken |= {at for match in _CITATION.finditer(folded) for at in _inside(words, *match.span())}
-    in_names = {at for mention in named for at in range(mention.first, mention.last)}
+    in_names = covered(named)
     figures = []
     for quantity, inside in stated:
         for part, places in _outside_names(quantity, inside, words, in_names | taken):
@@ -112,7 +117,7 @@ def clauses(claim: str, grid: Grid) -> list[Clause]:
                     first -= 1
             figures.append(Figure(first, places[-1] + 1, part))
     taken |= {at for figure in figures for at in range(figure.first, figure.last)}
-    taken |= {at for f in figures if words[min(f.last, len(words) - 1)].text in ("or", "o") for at in (f.last + 1,)}
+    taken |= {f.last + 1 for f in figures if words[min(f.last, len(words) - 1)].text in ("or", "o")}
     implied = {m.first for m in named if not m.whole and m.last - m.first == 1 and words[m.first].text in v.CUES}
     free = [at for at in range(len(words)) if at not in taken and (at not in in_names or at in implied)]
     cues = {at: cue for at in free if (cue := cue_at(claim, words, at))}
@@ -180,10 +185,9 @@ def _outside_names(
     """The figures of a quantity. "From 200 to 180" holds two, and the 2 of "Type 2" is none."""
     before = words[inside[0] - 1].text if inside and inside[0] else ""
     if quantity.upper and (before in ("from", "de", "desde") or not taken.isdisjoint(inside)):
-        low = replace(quantity, bound="exact", upper=None)
-        upper = _inside(words, quantity.upper.start, quantity.upper.end)
+        low, high = ends(quantity)
         yield from _outside_names(low, inside[:1], words, taken)
-        yield from _outside_names(quantity.upper, upper, words, taken)
+        yield from _outside_names(high, _inside(words, high.start, high.end), words, taken)
     elif inside and inside[0] not in taken and quantity.form != "label":
         counts_one = quantity.text.lower() == "one" and (before in ("only", "exactly") or quantity.bound != "exact")
         if quantity.form != "loose" or counts_one or quantity.kind == "percent":

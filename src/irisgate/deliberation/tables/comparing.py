@@ -29,7 +29,7 @@ from irisgate.deliberation.tables.selection import (
     exclusive,
     fits,
     gives,
-    is_excepted,
+    is_among,
     outcome,
     pooled,
     quantified,
@@ -68,7 +68,7 @@ def compare(clause: Clause, grid: Grid, at: int) -> Outcome | None:
     if pools := _pools(clause, grid, left, right):
         pairs, cells = pools
     else:
-        pairs = [pair for pair in paired(left, right, grid) if not any(is_excepted(cell, excepted) for cell in pair)]
+        pairs = [pair for pair in paired(left, right, grid) if not any(is_among(cell, excepted) for cell in pair)]
         cells = []
     if not pairs:
         return None
@@ -94,7 +94,7 @@ def compare(clause: Clause, grid: Grid, at: int) -> Outcome | None:
             return None
         holds, telling = everyone == passed, sorted(everyone, key=set(passed).__contains__)
     if clause.negated():
-        if grid.of_results and (holds is False) and passed and (3 * len(passed) > len(pairs) or figures):
+        if grid.of_results and not holds and passed and (3 * len(passed) > len(pairs) or figures):
             return None
         if holds and clause.find(v.STRONGLY) is not None:
             return None
@@ -153,11 +153,9 @@ def _variant(clause: Clause, chosen: list[Mention], grid: Grid) -> tuple[Mention
     changed = replace(parts[0], members=frozenset().union(*(mention.members for mention in parts)))
     ablated = all(is_ablated(grid.texts[row][changed.column]) for row in changed.members)
     before = base(changed, grid)
-    return (changed, before, ablated and not is_ablated(_written(clause, changed))) if before else None
-
-
-def _written(clause: Clause, mention: Mention) -> str:
-    return clause.claim[clause.words[mention.first].start : clause.words[mention.last - 1].end]
+    return (
+        (changed, before, ablated and not is_ablated(clause.written(changed.first, changed.last))) if before else None
+    )
 
 
 def _pools(

@@ -10,7 +10,7 @@ from irisgate.deliberation.tables import vocabulary as v
 from irisgate.documents.document import Passage
 from irisgate.documents.numbers import SCALES
 from irisgate.documents.quantities import fold
-from irisgate.documents.units import ALSO, NO_UNIT, UNITS, Unit
+from irisgate.documents.units import NO_UNIT, UNITS, Unit, units_of
 
 _SAMPLE = 200
 _MARKUP = re.compile(r"\[(?:BOLD|ITALIC|EMPTY)\]|</?(?:bold|italic|b|i|em|strong|sup|sub|u)>|\*\*|\\[a-z]+\b")
@@ -94,7 +94,7 @@ class Grid:
         after = fold(match["after"] or "")
         if after in _POWERS and (after != "m" or match["before"] or match["after"] == "M"):
             power, after = _POWERS[after], ""
-        units = _units(after) or _units(fold(match["before"] or "")) or units
+        units = units_of(after) or units_of(fold(match["before"] or "")) or units
         return Cell(row, column, value, value.scaleb(power) * units[0].size, units)
 
     def cells(self, rows: Iterable[int], columns: Sequence[int]) -> list[Cell]:
@@ -183,12 +183,12 @@ class Grid:
 
     def _is_key(self, column: int, numeric: list[int]) -> bool:
         """Whether a column of figures names its rows, as years and room numbers do."""
-        texts = [row[column] for row in self.texts[:_SAMPLE] if not _MISSING.fullmatch(row[column])]
-        header = fold(self.headers[column]).strip(" .#")
-        if not self.of_results and not all(text.isdecimal() or _TOTAL.match(text.lower()) for text in texts):
-            return False
         if self.of_results:
             return column == 0 and len(numeric) > 1
+        texts = [row[column] for row in self.texts[:_SAMPLE] if not _MISSING.fullmatch(row[column])]
+        header = fold(self.headers[column]).strip(" .#")
+        if not all(text.isdecimal() or _TOTAL.match(text.lower()) for text in texts):
+            return False
         years = (
             all(re.fullmatch(r"19[5-9]\d|20[0-4]\d", text) for text in texts) and not set(v.keys(header)) & v.MEASURES
         )
@@ -224,18 +224,14 @@ class Grid:
         shared = not self.of_results and (set(self.header_keys[column]) & v.TRADE or not self._names_a_measure)
         for text in (header, fold(self.caption) if shared else ""):
             scale = _SCALE.search(text)
-            units = next(filter(None, (_units(found.strip()) for found in _UNIT.findall(text))), ())
+            units = next(filter(None, (units_of(found.strip()) for found in _UNIT.findall(text))), ())
             if scale or units:
                 return comma, _POWERS[scale[scale.lastindex or 0]] if scale else 0, units or (NO_UNIT,)
-        return comma, 0, _units(header) or (NO_UNIT,)
+        return comma, 0, units_of(header) or (NO_UNIT,)
 
     @cached_property
     def _names_a_measure(self) -> bool:
         return any(v.MEASURES.intersection(self.header_keys[column]) for column in self.measures)
-
-
-def _units(spelling: str) -> tuple[Unit, ...]:
-    return (UNITS[spelling], *ALSO.get(spelling, ())) if spelling in UNITS else ()
 
 
 def _places(rows: Sequence[Passage]) -> dict[tuple[str, int], int]:

@@ -3,6 +3,7 @@
 from irisgate.deliberation.tables import vocabulary as v
 from irisgate.deliberation.tables.clauses import Clause
 from irisgate.deliberation.tables.grid import Grid
+from irisgate.deliberation.tables.mentions import covered
 from irisgate.deliberation.tables.selection import Outcome
 
 _OPERATORS = v.NEGATIONS | v.NONE | v.EVERY | v.MOST | v.SOME | v.ONLY | v.EXCEPT | v.SUM | v.MEAN | v.GAP
@@ -14,7 +15,7 @@ _DEGREES = frozenset(v.keys("alto alta bajo baja grande pequeno pequena"))
 
 
 def unexplained(clause: Clause, grid: Grid) -> list[int]:
-    named = {at for mention in clause.mentions for at in range(mention.first, mention.last)}
+    named = covered(clause.mentions)
     known = v.GLUE | (v.RESULTS | v.SYSTEMS if grid.of_results else set())
     return [
         at
@@ -37,7 +38,7 @@ def is_about_something_else(clause: Clause, found: Outcome, words: list[int], gr
     if (headers & v.QUALIFIERS) - said - ({"per"} if headers - {"per"} <= said else set()):
         return True
     # A caption's "profit" does not make a column of revenue hold profits.
-    named = {at for mention in clause.mentions for at in range(mention.first, mention.last)}
+    named = covered(clause.mentions)
     measures = {clause.words[at].key for at in clause.free if at not in named and at not in clause.cues} & v.MEASURES
     if measures and headers & v.MEASURES and named.isdisjoint(clause.cues):
         return True

@@ -49,6 +49,11 @@ class Mention:
     elsewhere: dict[int, frozenset[int]] = field(default_factory=dict)
 
 
+def covered(named: Iterable[Mention]) -> set[int]:
+    """The places of their words."""
+    return {at for mention in named for at in range(mention.first, mention.last)}
+
+
 def split(claim: str) -> list[Word]:
     folded, found, end = fold(claim), [], 0
     for match in v.WORD.finditer(folded):
@@ -244,7 +249,7 @@ def _alike(spellings: tuple[str, str], part: str) -> bool:
 
 def _own(words: list[Word], grid: Grid, found: list[Mention]) -> Iterator[Mention]:
     """The system that the claim calls "our model"."""
-    named = {at for mention in found if mention.axis != "heading" for at in range(mention.first, mention.last)}
+    named = covered(mention for mention in found if mention.axis != "heading")
     for at, word in enumerate(words):
         following = words[at + 1 : at + 6]
         if word.key in v.OWN:

@@ -14,6 +14,7 @@ from irisgate.documents.quantities import fold
 
 Pair = tuple[Cell, Cell]
 _FEW = 400
+_TAKE_TO = ("superior", "inferior", "superiores", "inferiores")
 
 
 def sides(clause: Clause, named: list[Mention], at: int) -> tuple[list[Mention], list[Mention], bool]:
@@ -49,9 +50,6 @@ def sides(clause: Clause, named: list[Mention], at: int) -> tuple[list[Mention],
             if len(group) == 2:
                 return against(group[1:])
     return named, [], False
-
-
-_TAKE_TO = ("superior", "inferior", "superiores", "inferiores")
 
 
 def subject(clause: Clause, named: list[Mention], grid: Grid) -> Mention | None:

@@ -14,7 +14,7 @@ from irisgate.deliberation.tables.selection import (
     commensurable,
     counter,
     gives,
-    is_excepted,
+    is_among,
     outcome,
     pooled,
     quantified,
@@ -24,7 +24,7 @@ from irisgate.deliberation.tables.selection import (
 )
 
 # The candidate's cells, and all that compete, the leader first.
-Contest = tuple[list[Cell], list[Cell]]
+_Contest = tuple[list[Cell], list[Cell]]
 _IS = ("is", "was", "were", "are")
 
 
@@ -43,7 +43,7 @@ def rank(clause: Clause, grid: Grid, at: int) -> Outcome | None:
     mean, total = not grid.of_results and clause.take(v.MEAN), not grid.of_results and clause.take(v.SUM)
     contests = []
     for field in _fields(main, scope, grid):
-        field = [cell for cell in field if not is_excepted(cell, excepted)]
+        field = [cell for cell in field if not is_among(cell, excepted)]
         if main and (mean or total):
             field = _pooled(field, main, grid, mean=mean)
         if len(field) < 2 or not commensurable(field):
@@ -53,7 +53,7 @@ def rank(clause: Clause, grid: Grid, at: int) -> Outcome | None:
             return None
         way = lead((pair[0]._replace(size=pair[1].size + 1), pair[1]), cue, grid)
         field.sort(key=lambda cell: -way * cell.size)
-        own = [cell for cell in field if is_excepted(cell, chosen)] if chosen else field[place - 1 : place]
+        own = [cell for cell in field if is_among(cell, chosen)] if chosen else field[place - 1 : place]
         if own and len(field) >= place and len(own) < len(field):
             contests.append((own, field))
     if not contests:
@@ -72,7 +72,7 @@ def rank(clause: Clause, grid: Grid, at: int) -> Outcome | None:
             return None
         holds = 2 * len(won) >= len(contests) or _leads_on_the_whole(contests, won, main, grid)
     own, field = won[0] if won and holds else next(iter(_lost(contests, won)), contests[0])
-    if not grid.of_results and len(own) > several and not _also_by_sum(own, field, main, grid, holds):
+    if not grid.of_results and len(own) > several and not _also_by_sum(field, main, grid, holds):
         return None
     for figure in figures if holds or grid.of_results else ():
         fitting = [contest for contest in won if gives(contest[0][0], figure.quantity)]
@@ -92,12 +92,12 @@ def rank(clause: Clause, grid: Grid, at: int) -> Outcome | None:
     return outcome(holds, working, [own[0], rival, *field], sure=settled and not tied and len(own) == several)
 
 
-def _lost(contests: list[Contest], won: list[Contest]) -> list[Contest]:
+def _lost(contests: list[_Contest], won: list[_Contest]) -> list[_Contest]:
     leaders = {own[0] for own, _ in won}
     return [contest for contest in contests if contest[0][0] not in leaders]
 
 
-def _leads_on_the_whole(contests: list[Contest], won: list[Contest], main: Mention | None, grid: Grid) -> bool:
+def _leads_on_the_whole(contests: list[_Contest], won: list[_Contest], main: Mention | None, grid: Grid) -> bool:
     """Whether the candidate wins the column that sums up the others, or wins more often than anything else."""
     if not main or not won:
         return False
@@ -164,7 +164,7 @@ def _pooled(field: list[Cell], main: Mention, grid: Grid, *, mean: bool) -> list
     return [pooled(cells, mean=mean) for cells in groups.values()]
 
 
-def _also_by_sum(own: list[Cell], field: list[Cell], main: Mention | None, grid: Grid, holds: bool) -> bool:
+def _also_by_sum(field: list[Cell], main: Mention | None, grid: Grid, holds: bool) -> bool:
     """A name with several rows can lead by its best row or by its sum. Both must give the same answer."""
     sums = _pooled(field, main, grid, mean=False) if main else []
     if not sums or not main:

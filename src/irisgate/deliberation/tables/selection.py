@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from irisgate.deliberation.matching import rounds
+from irisgate.deliberation.matching import keeps_to, rounds
 from irisgate.deliberation.tables import vocabulary as v
 from irisgate.deliberation.tables.clauses import Clause, Figure
 from irisgate.deliberation.tables.grid import Cell, Grid
@@ -14,7 +14,7 @@ from irisgate.documents.quantities import Quantity
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """`cells` decide it, the most telling first. It is `sure` where the claim left nothing to choose."""
+    """The `rows` that decide it come most telling first. It is `sure` where the claim left nothing to choose."""
 
     holds: bool
     working: str
@@ -77,8 +77,8 @@ def without_exceptions(clause: Clause) -> tuple[list[Mention], list[Mention]]:
     return [mention for mention in clause.named() if mention not in excepted], excepted
 
 
-def is_excepted(cell: Cell, excepted: list[Mention]) -> bool:
-    return any((cell.row if mention.axis == "rows" else cell.column) in mention.members for mention in excepted)
+def is_among(cell: Cell, named: list[Mention]) -> bool:
+    return any((cell.row if mention.axis == "rows" else cell.column) in mention.members for mention in named)
 
 
 def commensurable(cells: Iterable[Cell]) -> bool:
@@ -107,20 +107,19 @@ def fits(value: Decimal, quantity: Quantity) -> bool:
     """Whether a value is the stated one, honestly rounded, or lies within the stated bound."""
     if quantity.bound in ("exact", "about"):
         loosely = quantity.bound == "about"
-        return any(value == shown or _rounded(value, shown, quantity, loosely) for shown in quantity.values)
+        return any(value == shown or _rounded(value, shown, loosely) for shown in quantity.values)
     edge = _nearest(quantity.values, value)
     if quantity.upper:
         return edge <= value <= _nearest(quantity.upper.values, value)
-    return {"above": value > edge, "at_least": value >= edge, "below": value < edge}.get(quantity.bound, value <= edge)
+    return keeps_to(value, quantity.bound, edge)
 
 
-def _rounded(value: Decimal, shown: Decimal, quantity: Quantity, loosely: bool) -> bool:
+def _rounded(value: Decimal, shown: Decimal, loosely: bool) -> bool:
     """In a table, 50,000 is not 52,000 unless the claim says "about"."""
     if loosely:
         return rounds(value, shown, loosely=True)
-    return 2 * abs(value - shown) <= Decimal(1).scaleb(int(shown.as_tuple().exponent)) and 5 * abs(
-        value - shown
-    ) <= abs(shown)
+    error = abs(value - shown)
+    return 2 * error <= Decimal(1).scaleb(int(shown.as_tuple().exponent)) and 5 * error <= abs(shown)
 
 
 def _nearest(readings: Sequence[Decimal], value: Decimal) -> Decimal:
@@ -150,15 +149,7 @@ def counter(clause: Clause, grid: Grid) -> tuple[Figure, Figure | None] | None:
         if figure.quantity.values[0] % 1 and figure.quantity.values[-1] % 1:
             continue
         between = [clause.text(at) for at in range(figure.last, following.first)] if following else []
-        if between in (
-            ["out", "of"],
-            ["of"],
-            ["of", "the"],
-            ["out", "of", "the"],
-            ["de"],
-            ["de", "los"],
-            ["de", "las"],
-        ):
+        if " ".join(between) in ("out of", "of", "of the", "out of the", "de", "de los", "de las"):
             return figure, following
         after = [mention for mention in clause.mentions if figure.last <= mention.first <= figure.last + 2]
         opens = not any(clause.first <= mention.first < figure.first for mention in clause.named())

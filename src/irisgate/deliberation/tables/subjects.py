@@ -25,7 +25,7 @@ def main_cue(clause: Clause) -> int:
     return max(clause.cues, key=weight)
 
 
-def subjects(clause: Clause) -> list[Mention]:
+def _subjects(clause: Clause) -> list[Mention]:
     """The mentions of a clause, but for what it compares with."""
     at = main_cue(clause) if clause.cues else None
     return clause.named() if at is None or clause.cues[at].kind == "top" else sides(clause, clause.named(), at)[0]
@@ -34,14 +34,14 @@ def subjects(clause: Clause) -> list[Mention]:
 def supply(clause: Clause, earlier: Clause | None, grid: Grid) -> None:
     """Add what the clause takes over from the one before, and in a paper the system that it leaves unnamed."""
     if earlier and clause.text(clause.first) not in _COMMENTS:
-        own, theirs = subjects(clause), subjects(earlier)
+        own, theirs = _subjects(clause), _subjects(earlier)
         clause.mentions[:0] = [mention for mention in completed(own, theirs) if mention not in own]
         if not any(mention.axis == "rows" for mention in own):
             others = [m for m in earlier.named() if m not in theirs and earlier.before(m.first) not in v.PLACES]
             clause.rivals = [mention for mention in others if mention.axis == "rows"] or earlier.rivals
     if not grid.of_results:
         clause.mentions[:0] = _total(clause, grid)
-    elif not subject(clause, subjects(clause), grid):
+    elif not subject(clause, _subjects(clause), grid):
         clause.mentions[:0] = _by_score(clause, grid) or _by_pronoun(clause, grid)
 
 

@@ -43,16 +43,13 @@ _CUES = {
         surpassed surpassing outscores outscored beaten supersede supersedes""",
     Cue("beats", -1, True): "underperform underperforms underperformed trails trailed lags lagged behind",
     Cue("change", 1): """rise rises rose risen rising increase increases increased increasing grow grows grew grown
-         growing growth climbed jumped raises raised doubled tripled subio subieron sube suben aumento aumentaron
-    aumenta
+        growing growth climbed jumped raises raised doubled tripled subio subieron sube suben aumento aumentaron aumenta
         aumentan crecio crecieron crece crecen duplico duplicaron triplico""",
     Cue("change", -1): """fall falls fell fallen falling decrease decreases decreased decreasing drop drops dropped
-           decline declines declined shrank shrunk dipped reduce reduces reduced reducing reduction lowers halved
-    bajaron
+        decline declines declined shrank shrunk dipped reduce reduces reduced reducing reduction lowers halved bajaron
         bajo bajan cayo cayeron cae caen disminuyo disminuyeron disminuye descendio descendieron redujo redujeron""",
     Cue("change", 1, True): """improve improves improved improving improvement improvements boost boosts boosted
-          boosting gain gains help helps helped helpful benefit benefits beneficial enhances useful effective
-    contributes
+        boosting gain gains help helps helped helpful benefit benefits beneficial enhances useful effective contributes
         mejoro mejoraron mejora mejoran""",
     Cue("change", -1, True): """hurt hurts harm harms harmful degrade degrades degraded degradation worsen worsens
         worsened deteriorates detrimental empeoro empeoraron empeora""",
@@ -60,15 +57,13 @@ _CUES = {
     Cue("top", -1): "lowest smallest least fewest minimum shortest youngest lightest cheapest minimo minima",
     Cue("top", 1, True): "best strongest fastest",
     Cue("top", -1, True): "worst weakest poorest slowest",
-    Cue(
-        "same", 0
-    ): """same equal equals equally identical unchanged flat mismo misma mismos mismas igual iguales similar
-        similarly comparable comparably competitive par close""",
+    Cue("same", 0): """same equal equals equally identical unchanged flat mismo misma mismos mismas igual iguales
+        similar similarly comparable comparably competitive par close""",
 }
 CUES = {word: cue for cue, words in _CUES.items() for word in words.split()}
 ROUGHLY_SAME = frozenset(["similar", "similarly", "comparable", "comparably", "competitive", "par", "close"])
-FACTORS = {"twice": 2, "double": 2, "doubled": 2, "doble": 2, "duplico": 2, "duplicaron": 2, "tripled": 3, "triple": 3}
-FACTORS |= {"triplico": 3}
+FACTORS = {"twice": 2, "double": 2, "doubled": 2, "doble": 2, "duplico": 2, "duplicaron": 2}
+FACTORS |= {"tripled": 3, "triple": 3, "triplico": 3}
 RANKS = {"second": 2, "third": 3, "fourth": 4, "segundo": 2, "segunda": 2, "tercer": 3, "tercero": 3, "tercera": 3}
 
 PIVOTS = _set("than over upon compared comparison versus vs against relative que frente respecto comparado")
@@ -96,10 +91,8 @@ WORTH = _set("important useful helpful effective beneficial contributes contribu
 PLACES = _set("in on for at across under during en para durante")
 
 STOP = _set("""a an the and or but if of to in on at by for with from as into about than then so that this these those
-      there is are was were be been being has have had do does did it its they them their he his she her we s t
-    which who
-     whose when where also while whereas el la los las un una unos unas de del al y e o que en es son fue fueron era
-    eran
+    there is are was were be been being has have had do does did it its they them their he his she her we s t which who
+    whose when where also while whereas el la los las un una unos unas de del al y e o que en es son fue fueron era eran
     por para con se su sus lo le ha han hay hubo esta estan estuvo mientras pero""")
 # Words that add nothing to what the cells say.
 GLUE = STOP | _set("""table tabla row shows shown show according segun lists listed reported reports recorded

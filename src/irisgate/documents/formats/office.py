@@ -10,11 +10,11 @@ from typing import IO, Any
 
 from lxml import etree
 
-from irisgate.documents.document import MAX_DEPTH, TooDeep, Unreadable
+from irisgate.documents.document import MAX_DEPTH, NeedsPassword, TooDeep, Unreadable
 
-MAX_UNPACKED = 1_000_000_000
+_MAX_UNPACKED = 1_000_000_000
 # XML that a program writes packs about 10 to 50 times.
-MAX_RATIO = 200
+_MAX_RATIO = 200
 _ALWAYS_UNPACKED = 20_000_000
 _SAFE: dict[str, Any] = {"resolve_entities": False, "huge_tree": True, "remove_comments": True, "remove_pis": True}
 _DAMAGE = (
@@ -33,7 +33,7 @@ class Package:
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in self._archive.infolist()}
         self._unpacked = 0
         if any(part.flag_bits & 1 for part in self._parts.values()):
-            raise Unreadable("needs a password. Save a copy without one")
+            raise NeedsPassword
         self.main = self.related("", "officeDocument")[0]
 
     def tree(self, name: str) -> Element:
@@ -71,10 +71,10 @@ class Package:
         """`zipfile` yields no more than the size that a part declares, so that size can be trusted."""
         part = self._parts[name.lower()]
         self._unpacked += part.file_size
-        if self._unpacked > MAX_UNPACKED:
-            raise Unreadable(f"unpacks to more than the limit of {MAX_UNPACKED // 10**6:,} MB. Split it")
-        if self._unpacked > _ALWAYS_UNPACKED and part.file_size > MAX_RATIO * max(part.compress_size, 1):
-            raise Unreadable(f"unpacks to more than the limit of {MAX_RATIO} times its size. Export it again")
+        if self._unpacked > _MAX_UNPACKED:
+            raise Unreadable(f"unpacks to more than the limit of {_MAX_UNPACKED // 10**6:,} MB. Split it")
+        if self._unpacked > _ALWAYS_UNPACKED and part.file_size > _MAX_RATIO * max(part.compress_size, 1):
+            raise Unreadable(f"unpacks to more than the limit of {_MAX_RATIO} times its size. Export it again")
         return self._archive.open(part)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from irisgate.documents.document import Unread, Unreadable
+from irisgate.documents.document import NeedsPassword, Unread, Unreadable
 from irisgate.documents.formats import ocr
 from irisgate.documents.formats.flow import flow
 from irisgate.documents.formats.lines import Line, TextLayer
@@ -19,7 +19,7 @@ from irisgate.documents.formats.margins import MARGIN, Page
 from irisgate.documents.formats.outline import Content, check_characters
 from irisgate.documents.formats.streams import Streams
 
-MAX_PAGES = 5000
+_MAX_PAGES = 5000
 # A scan may carry a stamp or a page number as text, so little text on a large image still counts as a scan.
 _SCAN_CHARACTERS = 100
 _SCAN_AREA = 0.5
@@ -40,8 +40,8 @@ def read(data: bytes) -> Content:
         pages: list[Page] = []
         scans, unread, size = [], {}, 0
         with _LOCK:
-            if len(pdf) > MAX_PAGES:
-                raise Unreadable(f"has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}. Split it")
+            if len(pdf) > _MAX_PAGES:
+                raise Unreadable(f"has {len(pdf):,} pages, and the limit is {_MAX_PAGES:,}. Split it")
             streams = Streams(data)
             for index in range(len(pdf)):
                 page, is_scan, damaged = _read_page(pdf, index, streams)
@@ -67,7 +67,7 @@ def _opened(data: bytes) -> Iterator[Any]:
             pdf = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if error.err_code in {raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY}:
-            raise Unreadable("needs a password. Save a copy without one") from error
+            raise NeedsPassword from error
         raise Unreadable("is damaged, or is not a PDF. Export it again") from error
     try:
         yield pdf

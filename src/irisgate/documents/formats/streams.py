@@ -9,7 +9,7 @@ import pikepdf
 
 from irisgate.documents.document import Unreadable
 
-MAX_PAGE_BYTES = 200_000_000
+_MAX_PAGE_BYTES = 200_000_000
 _OPERATORS = frozenset(
     """b B b* B* BDC BI BMC BT BX c cm CS cs d d0 d1 Do DP EI EMC ET EX f F f* G g gs h i ID j J K k l m M MP n q Q re
     RG rg ri s S SC sc SCN scn sh T* Tc Td TD Tf Tj TJ TL Tm Tr Ts Tw Tz v w W W* y ' \"""".split()  # noqa: SIM905
@@ -48,11 +48,10 @@ class Streams:
 
     def is_garbled(self, index: int) -> bool:
         """Whether a page on which PDFium finds nothing holds something that is no instruction to draw."""
-        if (
-            index >= len(self._pages)
-            or sum(len(s.read_raw_bytes()) for s in _contents(self._pages[index].obj)) > _MAX_PARSED
-        ):
-            return index < len(self._pages)
+        if index >= len(self._pages):
+            return False
+        if sum(len(stream.read_raw_bytes()) for stream in _contents(self._pages[index].obj)) > _MAX_PARSED:
+            return True
         try:
             self._pdf.get_warnings()
             operators = {str(instruction.operator) for instruction in pikepdf.parse_content_stream(self._pages[index])}
@@ -90,10 +89,10 @@ def _is_whole(stream: Any) -> bool:
         stream.read_bytes(pikepdf.StreamDecodeLevel.specialized)
         return True
     packed, inflater = stream.read_raw_bytes(), zlib.decompressobj()
-    content = inflater.decompress(packed, MAX_PAGE_BYTES)
-    if len(content) == MAX_PAGE_BYTES:
+    content = inflater.decompress(packed, _MAX_PAGE_BYTES)
+    if len(content) == _MAX_PAGE_BYTES:
         raise Unreadable(
-            f"has a page that unpacks to more than the limit of {MAX_PAGE_BYTES // 10**6} MB. Export it again"
+            f"has a page that unpacks to more than the limit of {_MAX_PAGE_BYTES // 10**6} MB. Export it again"
         )
     # Some programs leave out the checksum at the end.
     return inflater.eof or not packed.strip() or content.rstrip().endswith((b"Q", b"EMC"))

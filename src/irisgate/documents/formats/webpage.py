@@ -22,7 +22,7 @@ _PROPERTIES = {"display", "visibility", "text-decoration", "opacity", "font-size
 _PROPERTIES |= {"overflow", "height", "max-height"}
 _MAX_COLUMNS = 1000
 
-Style = dict[str, str]
+_Style = dict[str, str]
 
 
 def read(text: str) -> Content:
@@ -49,7 +49,7 @@ def write(text: str, outline: Outline, paragraphs: int = 0) -> int:
 
 
 class _Page:
-    def __init__(self, outline: Outline | None, rules: dict[str, Style], paragraphs: int = 0) -> None:
+    def __init__(self, outline: Outline | None, rules: dict[str, _Style], paragraphs: int = 0) -> None:
         """Without an outline it gathers all text in `pieces`, as for a cell."""
         self.paragraphs = paragraphs
         self.pieces: list[str] = []
@@ -146,14 +146,14 @@ class _Page:
             if not self._is_hidden(element, self._style(element)):
                 yield from [element] if element.tag in names else self._visible(element, *names)
 
-    def _style(self, element: Element) -> Style:
-        style: Style = {}
+    def _style(self, element: Element) -> _Style:
+        style: _Style = {}
         if self._rules:
             for selector in [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id')}"]:
                 style |= self._rules.get(selector, {}) | self._rules.get(element.tag + selector, {})
         return style | _declarations(element.get("style", ""))
 
-    def _is_hidden(self, element: Element, style: Style) -> bool:
+    def _is_hidden(self, element: Element, style: _Style) -> bool:
         return (
             not isinstance(element.tag, str)
             or element.tag in _UNSEEN
@@ -163,7 +163,7 @@ class _Page:
         )
 
 
-def _hides(style: Style) -> bool:
+def _hides(style: _Style) -> bool:
     return (
         style.get("display") == "none"
         or style.get("visibility") in {"hidden", "collapse"}
@@ -177,14 +177,14 @@ def _hides(style: Style) -> bool:
     )
 
 
-def _declarations(text: str) -> Style:
+def _declarations(text: str) -> _Style:
     pairs = (declaration.partition(":") for declaration in text.lower().split(";") if declaration)
     return {name.strip(): value.replace("!important", "").strip() for name, _, value in pairs}
 
 
-def _rules(root: Element) -> dict[str, Style]:
+def _rules(root: Element) -> dict[str, _Style]:
     """The rules for one class or id in the page's own style sheets, outside any condition such as `@media`."""
-    rules: dict[str, Style] = {}
+    rules: dict[str, _Style] = {}
     for sheet in root.iter("style"):
         if sheet.get("media") == "print":
             continue

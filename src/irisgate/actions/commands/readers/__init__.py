@@ -8,7 +8,7 @@ from irisgate.actions.commands.readers import archives, awk, filters, find, git,
 from irisgate.actions.commands.readers.probes import is_probe
 from irisgate.actions.commands.syntax import require
 
-RULES: dict[str, Rule] = {
+_RULES: dict[str, Rule] = {
     name: rule
     for module in (archives, awk, filters, find, git, harmless, search, sed, system, wrappers)
     for names, rule in module.RULES.items()
@@ -20,5 +20,5 @@ def prove(call: Call) -> Output | None:
     call = call._replace(program=re.sub(r"\A(?:/usr)?/bin/", "", call.program))
     if is_probe(call):
         return None
-    require(call.program in RULES)
-    return RULES[call.program](call)
+    require(call.program in _RULES)
+    return _RULES[call.program](call)
