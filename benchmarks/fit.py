@@ -16,7 +16,7 @@ import torch
 
 from irisgate.deliberation import produce, verify
 from irisgate.deliberation.support import LEAST_TO_FOLLOW, Answering, Signals, answer_features, features
-from irisgate.engine.batch import run_batch
+from irisgate.engine.batch import read_lines, run_batch
 from irisgate.engine.core import Caller, Engine
 
 # A file with fewer rows than this weighs less.
@@ -44,7 +44,7 @@ def analyses(path: Path) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     engine.config = engine.config.model_copy(update={"deliberation": policy})
     lines = path.read_text(encoding="utf-8").strip().split("\n")
     command = "check" if "claim" in json.loads(lines[0]) else "ask"
-    results = run_batch(engine, command, str(path), lines, Caller("fit"), allow_unread=False)
+    results = run_batch(engine, command, str(path), read_lines(command, lines), Caller("fit"))
     for line, result in zip(lines, results, strict=True):
         if not isinstance(result.outcome, str) and (found := engine.store.read(result.outcome.run_id, "analysis")):
             yield json.loads(line), found[-1].content

@@ -14,9 +14,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from support import resident_processes
+
 from irisgate.config import Config
 from irisgate.models.download import locate
-from tests.support import resident_processes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 # Released, withheld, blocked or waiting. Any other code is a fault, and its time would mean nothing.

@@ -10,6 +10,7 @@ from statistics import median
 from typing import Any
 
 import sqlalchemy as sa
+from servers import ROOT, Postgres
 from ulid import ULID
 
 from benchmarks.harness import EXAMPLES, Bench, timed
@@ -18,7 +19,6 @@ from irisgate.config.ledger import URL_VARIABLE, LedgerSettings
 from irisgate.ledger import chain, tables
 from irisgate.ledger.entry import Draft, Entry
 from irisgate.ledger.ledger import Ledger
-from tests.servers import ROOT, Postgres
 
 _SIZES = (1000, 1_000_000)
 _AT_ONCE = 10_000

@@ -6,10 +6,11 @@ import tracemalloc
 from pathlib import Path
 from statistics import mean, median
 
+from support import pdf
+
 from benchmarks.harness import Bench, timed
 from irisgate.documents.material import Material
 from irisgate.documents.read import read_file
-from tests.support import pdf
 
 _SIZES = (100, 1000)
 _LINES_A_PAGE = 40

@@ -18,11 +18,25 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
+def missing(name):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; .ci/run installs it")
+
+
 def program(name):
-    found = next(ROOT.glob(f".servers/*/bin/{name}"), None) or shutil.which(name)
-    if found is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; .ci/run installs it")
-    return str(found)
+    return str(next(ROOT.glob(f".servers/*/bin/{name}"), None) or shutil.which(name) or missing(name))
+
+
+@contextmanager
+def chromium_launcher():
+    """Playwright's browser type, and the options that launch this machine's Chromium with it."""
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        missing("Playwright")
+    quiet = [f"--disable-{part}" for part in ("gpu", "quic", "background-networking", "component-update", "sync")]
+    options = {"executable_path": program("chromium"), "args": quiet}
+    with sync_playwright() as playwright:
+        yield playwright.chromium, options
 
 
 def free_port():

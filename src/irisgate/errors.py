@@ -9,6 +9,10 @@ class UsageError(IrisError):
     """Wrong usage, configuration or input: the caller can mend it."""
 
 
+class NotPermitted(UsageError):
+    """This caller may not do that. Another may."""
+
+
 class ModelUnavailable(IrisError):
     """A model could not be downloaded or loaded."""
 

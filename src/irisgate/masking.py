@@ -3,8 +3,10 @@
 import json
 from collections.abc import Mapping
 
+from irisgate.errors import UsageError
+
 # Servers that need no key are given words such as "none" or "anything", which must stay readable in a document.
-SHORTEST = 12
+_SHORTEST = 12
 # Text is shortened in places before it gets here. This much of a key is more than a vendor's common prefix.
 _FRAGMENT = 16
 
@@ -12,7 +14,7 @@ _FRAGMENT = 16
 class Mask:
     """The values of some environment variables, by the variables' names."""
 
-    def __init__(self, values: Mapping[str, str] | None = None, shortest: int = SHORTEST) -> None:
+    def __init__(self, values: Mapping[str, str] | None = None, shortest: int = _SHORTEST) -> None:
         self._forms: dict[bytes, tuple[str, bytes]] = {}
         for name, value in (values or {}).items():
             if len(secret := value.strip()) >= shortest:
@@ -28,6 +30,11 @@ class Mask:
     def found_in(self, data: bytes) -> str | None:
         """The name of a variable whose value is there, as it is or as JSON writes it."""
         return next((name for form, (name, _) in self._forms.items() if form in data), None)
+
+    def refuse(self, request: bytes) -> None:
+        """A request cannot be masked, since it would then be another request."""
+        if name := self.found_in(request):
+            raise UsageError(f"The request holds the secret in {name}, which the ledger must not keep. Take it out.")
 
     def over(self, data: bytes) -> bytes:
         """A star for each character, so that offsets into a text still hold. A long start or end is masked too."""

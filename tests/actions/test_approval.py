@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from support import carried_out, entries, fill, plan, texts, tree
 
 from irisgate import UsageError
-from irisgate.engine import approving
+from irisgate.engine import approving, tickets
 from irisgate.ledger import tape
+from irisgate.ledger.entry import Draft
 
 MIXED = plan(
     ("append_file", {"path": "notes.txt", "content": "buy milk"}),
@@ -192,3 +193,17 @@ def test_a_plan_does_what_its_steps_do_and_only_what_it_previews_and_can_be_undo
     possible = [step for step in chosen if carry_out(apart, step)]
     assert not possible or carry_out(together, *possible)
     assert (tree(together), tree(tmp_path / "outside")) == (tree(apart), outside)
+
+
+def test_a_run_that_moves_on_while_it_is_looked_at_is_not_taken_for_failed(iris, workspace, monkeypatch):
+    engine, run = iris._engine, iris.propose(plan=MIXED, workspace=workspace)
+    state = engine.state
+
+    def then_an_approval_begins(run_id):
+        found = state(run_id)
+        if found.status == "awaiting_approval":
+            engine.store.append(Draft(run_id, found.entries + 1, "request.approve", "bo@cli", b"{}"))
+        return found
+
+    monkeypatch.setattr(engine, "state", then_an_approval_begins)
+    assert [tickets.current(engine, run.run_id).status for _ in range(2)] == ["awaiting_approval", "running"]

@@ -4,6 +4,8 @@ import pytest
 from support import carried_out, entries, fill, plan, texts
 
 from irisgate import UsageError
+from irisgate.actions.plan import Plan, Step
+from irisgate.actions.request.revising import revised
 
 ALL = plan(("delete", {"path": "logs/*"}))
 SOME = plan(("delete", {"path": "logs/*", "exclude": ["keep.log"]}))
@@ -21,6 +23,47 @@ def test_a_revision_goes_through_the_whole_gate_and_voids_the_old_digest(make_ir
     carried_out(iris, second)
     assert [path for path in texts(workspace) if "log" in path] == ["logs/keep.log"]
     assert iris.replay(first.run_id).identical
+
+
+MOVE = [("move", {"source": "bills/gas.csv", "destination": "archive/"})]
+RENAME = [("move", {"source": "bills/gas.csv", "destination": "bills/old.csv"})]
+COPIES = [("copy", {"source": name, "destination": "safe/"}) for name in ("a.csv", "año 2.csv")]
+DELETIONS = [("delete", {"path": name}) for name in ("a.tmp", "b.tmp", "x/B.tmp", "x/c.tmp")]
+
+
+@pytest.mark.parametrize(
+    ("steps", "revision", "words"),
+    [
+        (MOVE, "put it in Docs instead", "move bills/gas.csv to Docs"),
+        (MOVE, 'No, into the "old bills" folder.', 'move bills/gas.csv to "old bills"'),
+        (MOVE, "mejor muévelo a años", "move bills/gas.csv to años"),
+        (MOVE, "copy it to docs", None),
+        (MOVE, "put it in docs too", None),
+        (MOVE, "to docs, and delete a.csv", None),
+        (MOVE, "call it new.csv", None),
+        (MOVE, "keep gas.csv", None),
+        (RENAME, "call it New.csv", "rename bills/gas.csv to New.csv"),
+        (RENAME, "to new.csv instead", "rename bills/gas.csv to new.csv"),
+        (COPIES, "to docs", 'copy ./a.csv and "./año 2.csv" to docs'),
+        (COPIES, "not a.csv", 'copy "./año 2.csv" to ./safe/'),
+        (DELETIONS, "but keep a.tmp and c.tmp", "delete ./b.tmp and x/B.tmp"),
+        (DELETIONS, "keep b.tmp", None),
+        (DELETIONS, "keep a.tmp and d.tmp", None),
+        (DELETIONS, "in docs instead", None),
+        ([*MOVE, *DELETIONS], "keep a.tmp", None),
+        ([("delete", {"path": "a.tmp", "older_than_days": 3}), *DELETIONS[1:]], "keep c.tmp", None),
+    ],
+)
+def test_a_plain_plan_is_restated_and_any_other_revision_is_added(steps, revision, words):
+    last = Plan.model_construct(steps=[Step(id="s", action=action, args=args) for action, args in steps])
+    assert revised("Do so.", last, revision) == (words or f"Do so, {revision}")
+
+
+def test_a_file_that_was_named_can_be_spared(make_iris, workspace):
+    one, both = ("delete", {"path": "a.csv"}), plan(("delete", {"path": "a.csv"}), ("delete", {"path": "b.csv"}))
+    iris = make_iris([{"when": "and b.csv", "reply": both}, {"reply": plan(one)}])
+    run = iris.modify(iris.propose("delete a.csv and b.csv", workspace).run_id, "keep b.csv")
+    assert (run.request, [change.path for change in run.preview.changes]) == ("delete ./a.csv", ["a.csv"])
 
 
 def test_a_fourth_revision_kills_the_run(make_iris, workspace):

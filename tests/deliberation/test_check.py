@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import LEASE, PETS, entries, fill, pdf, text
 
@@ -181,3 +183,10 @@ def test_passages_cannot_support_together_what_one_of_them_contradicts(make_iris
     assert (swapped.verdict, [e.quote for e in swapped.evidence]) == ("contradicted", ["| Chair | Ada Quill |"])
     (joined,) = iris.check("Ada Quill and Tom Wren are the chair and treasurer.", table).claims
     assert joined.verdict == "supported"
+
+
+@pytest.mark.parametrize("key", [None, "the paragraphs of the lease agreement"])
+def test_an_empty_string_beside_the_evidence_is_passed_over(iris, key):
+    lines = ["The monthly rent is 950 euros.", "", *(f"Clause {n} is about the keys of the flat." for n in range(20))]
+    source = text(json.dumps({key: lines} if key else lines))
+    assert iris.check("The monthly rent is 590 euros.", [source]).conclusion.status == "insufficient_support"

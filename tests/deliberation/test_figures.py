@@ -116,3 +116,7 @@ def test_equal_figures_take_the_spelling_of_the_evidence(claim, evidence, expect
 def test_limits_on_every_listed_figure(claim, last, expected):
     evidence = f"The yield was 72% in the first trial, 75% in the second and {last} in the third."
     assert settle_range(claim, evidence) is expected
+
+
+def test_a_period_from_a_month_to_a_decade_needs_both_its_ends():
+    assert unmet("It ran between March 1985 and 1990s.", "It opened in 1987.") == ["March 1985 and 1990s"]

@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 from support import LEASE, fill, sql
 
-from irisgate.engine.batch import LineResult, run_batch
+from irisgate.engine.batch import LineResult, read_lines, run_batch
 from irisgate.engine.core import Caller
 from irisgate.interfaces.cli.batch import Tally
 
@@ -18,7 +18,7 @@ def batch(make_iris, tmp_path):
 
     def run(claims=CLAIMS, stop_after=None, **settings):
         lines = [json.dumps({"claim": claim, "sources": [source]}) for claim in claims]
-        results = run_batch(make_iris(**settings)._engine, "check", "name", lines, Caller("cli"), allow_unread=False)
+        results = run_batch(make_iris(**settings)._engine, "check", "name", read_lines("check", lines), Caller("cli"))
         with closing(results):
             return list(islice(results, stop_after))
 

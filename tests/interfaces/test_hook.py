@@ -361,6 +361,19 @@ def test_the_quick_reading_of_the_settings_knows_every_name():
     assert set(_Actions.model_fields) == settings.LOCAL_ACTIONS
 
 
+@pytest.mark.parametrize("text", ["[voice]", "[server]", "[cluster]", "[discord]", "[actions]\nsecond_person = true"])
+def test_a_read_passes_under_settings_that_are_not_the_hooks(claude, home, text):
+    fill(home, {"config.toml": text})
+    assert claude.shell("ls").code == 0
+
+
+def test_the_bots_token_is_masked_in_a_read_whatever_its_variable(claude, home, monkeypatch):
+    fill(home, {"config.toml": "[discord]\ntoken_env = 'BOT'"})
+    monkeypatch.setenv("BOT", "planted-0123456789")
+    assert claude.shell("grep planted-0123456789 notes.txt").code == 0
+    assert (bool(holding(home, "grep ")), bool(holding(home, "planted"))) == (True, False)
+
+
 def test_a_key_in_a_read_is_stored_nowhere(claude, home, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-planted-0123456789")
     assert claude.shell("grep sk-planted-0123456789 notes.txt").code == 0

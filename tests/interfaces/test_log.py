@@ -50,6 +50,14 @@ def test_a_filter_that_could_never_fit_is_an_error(runs, arguments):
     assert cli("log", *arguments.split()).exit_code == 2
 
 
+def test_a_training_is_found_and_has_nothing_to_replay(iris):
+    for sequence, kind in enumerate(("request.train", "outcome.trained"), 1):
+        iris._engine.store.append(Draft("TUNED", sequence, kind, "bo@cli", b"{}"))
+    found = json.loads(cli("log", "--json", "--command", "train", "--status", "trained").stdout)["runs"]
+    assert [run["run_id"] for run in found] == ["TUNED"]
+    assert "nothing to replay" in cli("replay", "TUNED").stderr
+
+
 def test_a_timeline_tells_the_run_in_words(runs):
     timeline = cli("log", runs["done"]).stdout.split("\n\n")[0]
     steps = ["do: delete a.csv", "asked slot_1", "targets: a.csv", "asked slot_2", "decision: confirm", "1 to delete"]

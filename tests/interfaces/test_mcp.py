@@ -141,6 +141,14 @@ async def test_no_tool_reaches_outside_the_workspace_or_reads_a_secret(home, wor
     assert (status(secret), "hunter2" in secret.model_dump_json()) == ("awaiting_approval", False)
 
 
+async def test_a_channel_that_may_not_read_can_check_only_its_own_texts(workspace):
+    fill(workspace, {"iris.toml": "[actions]\ncapabilities.mcp = []"})
+    async with connected(workspace) as client:
+        refused = await client.call_tool("check", {"text": TENANT, "sources": ["lease.txt"]})
+        own = await client.call_tool("check", {"text": TENANT, "sources": [text(LEASE)]})
+    assert (refused.is_error, "may not read" in said(refused), own.is_error) == (True, True, False)
+
+
 async def test_bad_arguments_are_explained_and_there_is_no_tool_that_approves(workspace):
     async with connected(workspace) as client:
         for tool, arguments, message in [
@@ -341,5 +349,5 @@ def test_wrong_usage_names_its_remedy(monkeypatch, arguments, message):
 
 
 def test_a_missing_package_names_the_extra(monkeypatch):
-    monkeypatch.setattr("irisgate.interfaces.cli.mcp.find_spec", lambda _: None)
-    assert "pip install 'irisgate[mcp]'" in cli("mcp").stderr
+    monkeypatch.setattr("irisgate.extras.find_spec", lambda _: None)
+    assert "pip install '.[mcp]'" in cli("mcp").stderr

@@ -1,7 +1,6 @@
 """`iris mcp --wrap`, in front of the real filesystem server and of one that misbehaves."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -28,7 +27,7 @@ from interfaces.mcp_support import (
     said,
 )
 from mcp import MCPError, types
-from servers import ROOT, until
+from servers import ROOT, missing, until
 from support import cli, holding, sql
 
 from irisgate.interfaces.mcp.serving import Wrapping
@@ -95,7 +94,7 @@ def notes(tmp_path, request):
 def filesystem(workspace):
     program = ROOT / ".servers/mcp/node_modules/.bin/mcp-server-filesystem"
     if not program.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program.name} is not installed; .ci/run installs it")
+        missing(program.name)
     return [str(program), str(workspace)]
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from servers import until
-from support import LEASE, carried_out, cli, fill, holding, plan, text
+from support import LEASE, carried_out, cli, entries, fill, holding, plan, text
 
 from irisgate import IrisError, UsageError
 from irisgate.engine import erasing
@@ -95,6 +95,12 @@ def test_a_source_is_known_by_its_name_folder_or_content(iris, workspace, monkey
     iris.propose(plan=plan(("delete", {"path": "hr/pay.txt"})), workspace=workspace)
     assert len(json.loads(cli("log", "--source", source, "--json").stdout)["runs"]) == erased
     assert len(iris.erase(source=source).runs) == erased
+
+
+def test_the_id_of_a_text_is_not_looked_up_as_a_path(iris, workspace, home):
+    named = str(workspace / "notes.txt")
+    runs = [iris.check("It rains.", [source]).run_id for source in (named, {"id": named, "text": LEASE})]
+    assert [entries(home, run, "value.sources")[0][1].get("paths") for run in runs] == [[named], None]
 
 
 def test_a_text_is_found_across_the_lines_of_a_diff_and_outside_it(make_iris, workspace, home):

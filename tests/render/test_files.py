@@ -1,6 +1,4 @@
-import os
 import re
-import shutil
 from html.parser import HTMLParser
 
 import pytest
@@ -8,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
+from servers import chromium_launcher
 from support import LEASE, PETS, claims, fill, text
 
 from irisgate.deliberation.report import Report
@@ -210,15 +209,8 @@ def test_an_earlier_report_is_replaced_and_a_new_one_among_the_sources_draws_a_w
 
 @pytest.fixture
 def browser():
-    missing = pytest.fail if os.environ.get("CI") else pytest.skip
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        missing("Playwright is not installed.")
-    chromium = shutil.which("chromium") or missing("There is no chromium on the PATH.")
-    quiet = [f"--disable-{part}" for part in ("gpu", "quic", "background-networking", "component-update", "sync")]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+    with chromium_launcher() as (kind, options):
+        yield kind.launch(**options)
 
 
 def test_in_a_browser_a_claim_opens_its_context_by_click_or_key_and_print_opens_all(make_iris, tmp_path, browser):

@@ -26,7 +26,7 @@ class Replies:
     def __init__(self, *replies):
         self.replies, self.prompts = list(replies), []
 
-    def generator(self, _):
+    def untuned_generator(self, _):
         return self
 
     def generate(self, prompts, deadline):

@@ -3,6 +3,7 @@
 Invariants:
 - The verdict is the strictest of all the rules that fire, and each of them is named.
 - No change of state proceeds without a person.
+- The router's confidence can only add a rule, and memory has no way in.
 - What the dry run finds only adds rules, so it can only tighten a verdict.
 """
 
@@ -15,6 +16,8 @@ from irisgate.actions.interpret import Interpretation
 from irisgate.actions.plan import Refusal, Resolution
 from irisgate.actions.sensitive import is_configuration, is_secret
 from irisgate.frozen import Frozen
+
+SURE = 0.7
 
 Verdict = Literal["proceed", "confirm", "deny"]
 _STRICTNESS: tuple[Verdict, ...] = ("proceed", "confirm", "deny")
@@ -53,7 +56,14 @@ class Findings:
     configuration: bool = False
 
 
-def decide(facts: Facts, interpretation: Interpretation, resolution: Resolution, rights: Rights) -> Decision:
+def decide(
+    facts: Facts,
+    interpretation: Interpretation,
+    resolution: Resolution,
+    rights: Rights,
+    confidence: float | None = None,
+) -> Decision:
+    """`confidence` is the router's, if one took the message for a request."""
     needs = {"read": facts.read, "write": facts.write, "delete": facts.delete, "run": facts.shell}
     rules: list[tuple[str, Verdict, bool]] = [
         ("unknown_action", "deny", bool(facts.unknown_actions)),
@@ -63,6 +73,7 @@ def decide(facts: Facts, interpretation: Interpretation, resolution: Resolution,
         ("delete", "confirm", facts.delete),
         ("implicit_destructive", "confirm", interpretation.implicit_destructive),
         ("multi_step", "confirm", facts.multi_step and facts.state_change),
+        ("low_confidence", "confirm", facts.state_change and confidence is not None and not confidence >= SURE),
         ("state_change", "confirm", facts.write),
         ("read_only", "proceed", not facts.state_change),
     ]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
 _CONTEXT = 3
@@ -75,4 +76,4 @@ def _by_place(a: Sequence[str], b: Sequence[str]) -> list[Any]:
     if len(a) != len(b):
         return [("replace", 0, len(a), 0, len(b))]
     turns = [0, *(i for i in range(1, len(a)) if (a[i] == b[i]) != (a[i - 1] == b[i - 1])), len(a)]
-    return [("equal" if a[i] == b[i] else "replace", i, j, i, j) for i, j in zip(turns, turns[1:], strict=False)]  # noqa: RUF007
+    return [("equal" if a[i] == b[i] else "replace", i, j, i, j) for i, j in pairwise(turns)]

@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from pydantic import JsonValue
+
 from irisgate.actions.bounds import is_under
 from irisgate.actions.decide import Rights
 from irisgate.actions.folding import folded
 from irisgate.actions.plan import Plan
 from irisgate.actions.premises import Grounds
 from irisgate.actions.request.listing import Offer
-from irisgate.actions.result import ActionRun, PreviewChange, Status
+from irisgate.actions.result import ActionRun, PreviewChange, Referent, Status
 from irisgate.actions.stage import DryRun, mask_outputs
 from irisgate.actions.tools.tool import Toolbox
 from irisgate.actions.workspace import Workspace
-from irisgate.config import ActionPolicy
+from irisgate.config import REMOTE_CHANNELS, ActionPolicy
 from irisgate.masking import Mask
 from irisgate.workers.coordinator import Coordinator
 
@@ -30,6 +32,9 @@ class Tools(Protocol):
 
     def planned(self, plan: Plan) -> Toolbox:
         """Those of them that a model's plan may use."""
+
+    def direct(self, request: str) -> JsonValue:
+        """The plan for a request that needs no planner, such as one to keep a note."""
 
     def offers(self, request: str) -> Iterable[Offer]:
         """The added tools that a request may be meant for."""
@@ -53,10 +58,15 @@ class Gate:
     performer: str | None = None
     grounds: Callable[[Plan, Sequence[PreviewChange]], Grounds] | None = None
     has_premises: bool = False
+    trusted: bool = False
+    remembers: bool = False
+    confidence: float | None = None
+    referents: tuple[Referent, ...] = ()
 
     @property
     def rights(self) -> Rights:
-        return Rights(self.policy.granted(self.channel), self.policy.sandbox.on_host)
+        on_host = self.policy.sandbox.on_host and self.channel not in REMOTE_CHANNELS
+        return Rights(self.policy.allowed(self.channel, self.trusted), on_host)
 
     def stage(self, dry_run: Callable[[], DryRun]) -> DryRun:
         """It replaces the dry run of an earlier attempt, and says if an undo would need more than the policy keeps."""
@@ -94,6 +104,7 @@ class Gate:
             attempts=self.attempts,
             plan=plan,
             flags=self.flags,
+            referents=self.referents,
             performer=self.performer,
             scripted=any(model.provider == "scripted" for model in models.values()),
             models=models,

@@ -63,6 +63,11 @@ class Finding(Frozen):
 class Screening(Frozen):
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def is_plain_text(self) -> bool:
+        """Whether it is refused, if at all, only for what its words say."""
+        return all(code in _INSTRUCTIONS for code in self.codes("reject"))
+
     def codes(self, tier: Tier) -> tuple[str, ...]:
         return tuple(finding.code for finding in self.findings if finding.tier == tier)
 

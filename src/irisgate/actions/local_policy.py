@@ -22,6 +22,7 @@ class _Actions(Frozen):
     approval_minutes: int | None = Field(default=None, ge=1)
     capabilities: dict[str, tuple[Capability, ...]] = Field(default_factory=dict)
     separate_approver: bool = omitted(False)
+    second_person: bool = omitted(False)
     sandbox: _Sandbox = _Sandbox()
 
 
@@ -39,6 +40,7 @@ class LocalPolicy(Frozen):
                 "approval_minutes": min(policy.approval_minutes, own.approval_minutes or policy.approval_minutes),
                 "capabilities": policy.capabilities | fewer,
                 "separate_approver": policy.separate_approver or own.separate_approver,
+                "second_person": policy.second_person or own.second_person,
                 "sandbox": policy.sandbox.model_copy(update={"on_host": on_host}),
             }
         )

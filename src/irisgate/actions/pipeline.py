@@ -60,6 +60,8 @@ def from_words(gate: Gate, request: str, *, valid_encoding: bool) -> ActionRun:
     if rejected := screening.codes("reject"):
         why = _REJECTED.get(rejected[0], "It tries to instruct the gate. If that is text to write, put it in quotes.")
         return gate.end("denied", f"The request was refused. {why}", decision=denial(*rejected))
+    if gate.remembers and (given := gate.tools.direct(request)):
+        return from_plan(gate, given, picked=False)
     with work.stage("plan"):
         seen = tape.value("listing", Listing, lambda: listing(request, gate.workspace, gate.tools.offers(request)))
         planner, plan = first_reading(request, seen, work)
@@ -156,7 +158,7 @@ def _decide(gate: Gate, plan: Plan, resolution: Resolution, facts: Facts, stage:
     with work.stage("decide"):
         interpretation = interpret(facts, gate.policy.destructive_terms)
         tape.note("interpretation", interpretation)
-        decision = decide(facts, interpretation, resolution, gate.rights)
+        decision = decide(facts, interpretation, resolution, gate.rights, gate.confidence)
         tape.note("decision", decision)
     if facts.unknown_actions:
         message = f"There is no action called {facts.unknown_actions[0]}. The actions are: {', '.join(gate.actions)}."
@@ -180,6 +182,8 @@ def _decide(gate: Gate, plan: Plan, resolution: Resolution, facts: Facts, stage:
 
 def _refuse(gate: Gate, plan: Plan, decision: Decision, refusal: Refusal | None = None) -> ActionRun:
     forbidden = "".join([_FORBIDDEN[rule] for rule in decision.rules if rule in _FORBIDDEN][:1])
+    if "capability" in decision.rules and gate.channel == "discord" and not gate.trusted:
+        forbidden = "Only a user who is listed under `discord.trusted` in the configuration may change files."
     message = str(refusal) if refusal else forbidden
     return gate.end("denied", message, plan, decision=decision)
 

@@ -13,7 +13,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from irisgate.frozen import Frozen, omitted
 
-MAX_STEPS = 200
+_MAX_STEPS = 200
 
 Intent = Literal["single_action", "multi_step", "read_only", "destructive"]
 Category = Literal["read", "write", "delete"]
@@ -53,8 +53,8 @@ class Call(Frozen):
 
 class Plan(Frozen):
     intent: Intent | None = None
-    steps: tuple[Step, ...] = Field(min_length=1, max_length=MAX_STEPS)
-    premises: tuple[Premise, ...] = omitted((), max_length=MAX_STEPS)
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=_MAX_STEPS)
+    premises: tuple[Premise, ...] = omitted((), max_length=_MAX_STEPS)
 
     @model_validator(mode="before")
     @classmethod

@@ -21,7 +21,7 @@ _DIFF_CHARACTERS = 4_000_000
 _CHARACTERS_OF_A_DELETED_FILE = 2000
 _HIDDEN = "\\ The text is not shown, since it may hold secrets\n"
 
-Kind = Literal["create", "modify", "delete", "move"]
+_Kind = Literal["create", "modify", "delete", "move"]
 _Side = tuple[Path, Node] | None
 
 
@@ -70,7 +70,7 @@ def _rows(database: Database) -> PreviewChange:
     return PreviewChange(step=database.step, kind="modify", path=database.path, type="rows", diff=diff)
 
 
-def _entry(change: Change, kind: Kind, node: Node, diff: str | None) -> PreviewChange:
+def _entry(change: Change, kind: _Kind, node: Node, diff: str | None) -> PreviewChange:
     return PreviewChange(
         step=change.step,
         kind=kind,

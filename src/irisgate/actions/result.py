@@ -76,6 +76,29 @@ class Preview(Frozen):
     folded: tuple[str, ...] = omitted(())
 
 
+class Experience(Frozen):
+    """What came of changes with this signature in this workspace. It informs a person, and decides nothing.
+
+    `alignment` is None while the target is unfamiliar.
+    """
+
+    signature: str
+    applied: int
+    undone: int
+    failed: int
+    rejected: int
+    reliability: float
+    familiarity: float
+    alignment: float | None
+
+
+class Referent(Frozen):
+    """What a word such as "it" was taken for, from earlier in a conversation."""
+
+    word: str
+    paths: tuple[str, ...]
+
+
 class Output(Frozen):
     """What a step read. `note` says what was left out."""
 
@@ -103,6 +126,8 @@ class ActionRun(Frozen):
     second_plan: Plan | None = omitted()
     decision: Decision | None = None
     preview: Preview | None = None
+    referents: tuple[Referent, ...] = omitted(())
+    experience: tuple[Experience, ...] = omitted(())
     outputs: tuple[Output, ...] = ()
     flags: tuple[str, ...] = ()
     undoable: bool = omitted(False)

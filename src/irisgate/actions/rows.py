@@ -10,8 +10,8 @@ from pathlib import Path
 from irisgate.actions.changeset import Database, Row, Table
 from irisgate.actions.workspace import StepFailed, look
 
-MAX_ROWS = 100_000
-ROWID = "_rowid_"
+_MAX_ROWS = 100_000
+_ROWID = "_rowid_"
 _BUSY_SECONDS = 10
 _TABLES = "SELECT name, wr FROM pragma_table_list WHERE schema = 'main' AND type IN ('table', 'shadow') ORDER BY name"
 
@@ -29,8 +29,8 @@ def difference(before: Path, after: Path) -> tuple[Table, ...]:
         database.execute("ATTACH ? AS old", [str(before)])
         names = [entry for entry in database.execute(_TABLES) if not entry[0].startswith("sqlite_")]
         tables = tuple(table for entry in names if (table := _table(database, *entry)).rows)
-    if sum(len(table.rows) for table in tables) > MAX_ROWS:
-        raise StepFailed(f"The statement changes more than {MAX_ROWS:,} rows. Narrow it.")
+    if sum(len(table.rows) for table in tables) > _MAX_ROWS:
+        raise StepFailed(f"The statement changes more than {_MAX_ROWS:,} rows. Narrow it.")
     return tables
 
 
@@ -77,6 +77,16 @@ def apply(root: Path, change: Database) -> None:
         raise StepFailed(f"{change.path}: {error}") from error
 
 
+def lines(table: Table) -> Iterator[str]:
+    """The rows as a diff shows them."""
+    yield f"@@ {table.name}: {len(table.rows):,} row{'s' * (len(table.rows) != 1)} @@"
+    for row in table.rows:
+        for sign, values in (("-", row.before), ("+", row.after)):
+            if values:
+                shown = [(c, v) for c, v in zip(table.columns, values, strict=True) if c != _ROWID]
+                yield sign + ", ".join(f"{column}={'NULL' if value == 'None' else value}" for column, value in shown)
+
+
 def _plain(file: Path) -> Path:
     if (node := look(file, hashed=False)) is None or node.type != "file":
         raise StepFailed(f"{file.name} is no longer a plain file")
@@ -93,7 +103,7 @@ def _writing(file: Path) -> sqlite3.Connection:
 
 def _table(database: sqlite3.Connection, name: str, without_rowid: bool) -> Table:
     described = database.execute("SELECT name, pk FROM pragma_table_info(?, 'main')", [name]).fetchall()
-    keys = [column for column, key in described if key] if without_rowid else [ROWID]
+    keys = [column for column, key in described if key] if without_rowid else [_ROWID]
     columns = (*keys, *(column for column, _ in described if column not in keys))
     # Neither a column's collation nor 1 = 1.0 may hide a difference.
     listed = [f"{_quoted(c)} COLLATE BINARY" for c in columns] + [f"typeof({_quoted(c)})" for c in columns]
@@ -101,13 +111,13 @@ def _table(database: sqlite3.Connection, name: str, without_rowid: bool) -> Tabl
 
     def only_in(one: str, other: str) -> dict[tuple[str, ...], tuple[str, ...]]:
         query = " EXCEPT ".join(select.replace("FROM {}.", f"FROM {schema}.") for schema in (one, other))
-        found = (_literals(row[: len(columns)]) for row in database.execute(query).fetchmany(MAX_ROWS + 1))
+        found = (_literals(row[: len(columns)]) for row in database.execute(query).fetchmany(_MAX_ROWS + 1))
         return {row[: len(keys)]: row for row in found}
 
     old, new = only_in("old", "main"), only_in("main", "old")
     rows = tuple(Row(before=old.get(key), after=new.get(key)) for key in old | new)
-    if rows and any(column.lower() == ROWID for column, _ in described):
-        raise StepFailed(f"The table {name} has a column called {ROWID}, so its rows cannot be told apart. Rename it.")
+    if rows and any(column.lower() == _ROWID for column, _ in described):
+        raise StepFailed(f"The table {name} has a column called {_ROWID}, so its rows cannot be told apart. Rename it.")
     return Table(name=name, definition=_definition(database, name), columns=columns, keys=len(keys), rows=rows)
 
 
@@ -151,7 +161,7 @@ def _by_key(table: Table) -> str:
 
 
 def _quoted(name: str) -> str:
-    return name if name == ROWID else "`" + name.replace("`", "``") + "`"
+    return name if name == _ROWID else "`" + name.replace("`", "``") + "`"
 
 
 def _literals(values: Sequence[object]) -> tuple[str, ...]:
@@ -160,13 +170,3 @@ def _literals(values: Sequence[object]) -> tuple[str, ...]:
 
 def _values(literals: Sequence[str]) -> list[object]:
     return [literal_eval(literal) for literal in literals]
-
-
-def lines(table: Table) -> Iterator[str]:
-    """The rows as a diff shows them."""
-    yield f"@@ {table.name}: {len(table.rows):,} row{'s' * (len(table.rows) != 1)} @@"
-    for row in table.rows:
-        for sign, values in (("-", row.before), ("+", row.after)):
-            if values:
-                shown = [(c, v) for c, v in zip(table.columns, values, strict=True) if c != ROWID]
-                yield sign + ", ".join(f"{column}={'NULL' if value == 'None' else value}" for column, value in shown)

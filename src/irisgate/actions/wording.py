@@ -76,12 +76,11 @@ def asks_for(request: str, action: str) -> bool:
     return re.search(rf"\b(?:{verbs})\b", re.sub(rf"\b{_NEGATED}(?:{verbs})\b", "", _own_words(request))) is not None
 
 
-def revised(request: str, revision: str) -> str:
-    """A revision that is a whole request replaces the old one. Any other, such as "but keep a.log", is added to it."""
+def is_whole(revision: str) -> bool:
+    """Whether a revision is a request by itself, as "but keep a.log" and "copy it too" are not."""
     first = revision.split()[0]
     opens = any(asks_for(first, action) for action in _VERBS) or says(first, _OTHER_VERBS)
-    whole = opens and not says(revision, "it|them|that|those|too|also|as well|también")
-    return revision if whole or not request else f"{request.rstrip('. ')}, {revision}"
+    return opens and not says(revision, "it|them|that|those|too|also|as well|también")
 
 
 def is_vague(request: str) -> bool:

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from irisgate.config.ledger import LedgerSettings
 from irisgate.config.models import DEFAULT_MODELS, ENDPOINTS, ModelSpec
+from irisgate.config.serving import ClusterSettings, DiscordSettings, ServerSettings
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem
 from irisgate.masking import Mask
@@ -47,6 +48,9 @@ class Roles(Frozen):
     slot_1: str = "generator"
     slot_2: str = "generator"
     slot_3: str | None = None
+    # Unless it is set, the router is a classifier that needs no model, and slot 1's model words the replies.
+    router: str | None = None
+    response: str | Literal[False] | None = None
     # The aides. `false` does without one, and `Config.aide` says what happens to one that is not set.
     second_opinion: str | Literal[False] | None = None
     multilingual: str | Literal[False] | None = None
@@ -91,13 +95,16 @@ class Sandbox(Frozen):
 
 
 Capability = Literal["read", "write", "delete", "run"]
+# Whoever calls over these has no account on this machine, and reaches nothing outside a workspace.
+REMOTE_CHANNELS = ("http", "discord")
 
 
 class ActionPolicy(Frozen):
     """What the action gate refuses, flags and waits for.
 
     `rule_hours` is the life of a standing rule. With `separate_approver`, no run is approved over the channel that
-    proposed it. `passed_tools` are globs for the names of an agent's tools that only read.
+    proposed it, and with `second_person` none by the user who did. `passed_tools` are globs for the names of an
+    agent's tools that only read.
     """
 
     denied_paths: tuple[str, ...] = ()
@@ -112,12 +119,26 @@ class ActionPolicy(Frozen):
     capabilities: dict[str, tuple[Capability, ...]] = Field(default_factory=dict)
     rule_hours: float = Field(default=8, ge=0, le=366 * 24)
     separate_approver: bool = False
+    second_person: bool = False
     passed_tools: tuple[str, ...] = ()
     sandbox: Sandbox = Sandbox()
 
     def granted(self, channel: str) -> tuple[Capability, ...]:
-        """What a request that came over this channel may do."""
-        return self.capabilities.get(channel, ("read",) if channel == "discord" else get_args(Capability))
+        """The most that a request over this channel may do. From another machine, that is by default no command."""
+        usual: tuple[Capability, ...] = (
+            ("read", "write", "delete") if channel in REMOTE_CHANNELS else get_args(Capability)
+        )
+        return self.capabilities.get(channel, usual)
+
+    def allowed(self, channel: str, trusted: bool) -> tuple[Capability, ...]:
+        """On Discord, someone who is not `trusted` can only read."""
+        return tuple(one for one in self.granted(channel) if trusted or channel != "discord" or one == "read")
+
+
+class Voice(Frozen):
+    """The manner of the replies in a conversation. A word that it quotes may stand in them as a courtesy."""
+
+    persona: str = Field(default="Direct, brief and calm.", min_length=1, max_length=1000)
 
 
 class Residence(Frozen):
@@ -142,9 +163,13 @@ class Config(Frozen):
     profiles: dict[str, Profile] = Field(default_factory=dict)
     deliberation: DeliberationPolicy = DeliberationPolicy()
     actions: ActionPolicy = ActionPolicy()
+    voice: Voice = Voice()
     resident: Residence = Residence()
     # Where the ledger lies has no bearing on a run, and is no business of whoever gets an export.
     ledger: LedgerSettings = Field(default=LedgerSettings(), exclude=True)
+    server: ServerSettings = Field(default=ServerSettings(), exclude=True)
+    cluster: ClusterSettings = Field(default=ClusterSettings(), exclude=True)
+    discord: DiscordSettings = Field(default=DiscordSettings(), exclude=True)
 
     @field_validator("models")
     @classmethod
@@ -155,7 +180,7 @@ class Config(Frozen):
     def _check_names(self) -> Self:
         roles = self.roles
         producers = [producer.model for producer in roles.producers]
-        aides = [name for aide in (*get_args(Aide), "slot_3") if (name := getattr(roles, aide))]
+        aides = [name for aide in (*get_args(Aide), "slot_3", "router", "response") if (name := getattr(roles, aide))]
         others = roles.verifier, roles.adversary, roles.consolidator, roles.slot_1, roles.slot_2
         for name in (*producers, *others, *aides):
             if name not in self.models:
@@ -163,6 +188,9 @@ class Config(Frozen):
         for aide in ("retriever", "reader", "ranker"):
             if (name := getattr(roles, aide)) and self.models[name].is_remote:
                 raise ValueError(f"the {aide} must be an embedded model, and '{name}' is on a server")
+        for name, played in self.in_use().items():
+            if self.models[name].tuned and (other := next((role for role in played if role != "response"), None)):
+                raise ValueError(f"'{name}' was tuned to word replies, and cannot be the {other}")
         if self.profile is not None and self.profile not in self.profiles:
             raise ValueError(f"profile is '{self.profile}', but there is no [profiles.{self.profile}]")
         judges = {
@@ -185,6 +213,11 @@ class Config(Frozen):
             return self.roles.producers[0].model
         return name if self.is_default(name := _DEFAULT_AIDES[role], name) else None
 
+    @property
+    def responder(self) -> str | None:
+        """The entry of `models` that words replies. Without one, they come from templates."""
+        return self.roles.slot_1 if self.roles.response is None else self.roles.response or None
+
     def is_default(self, name: str, default: str) -> bool:
         """Whether the entry `name` is the model that the entry `default` is unless it is set."""
         return self.models[name].model == DEFAULT_MODELS[default].model
@@ -194,7 +227,8 @@ class Config(Frozen):
         roles = self.roles
         cast: list[tuple[str, str | None]] = [("producer", producer.model) for producer in roles.producers]
         cast += [(role, getattr(roles, role)) for role in ("verifier", "adversary", "consolidator")]
-        cast += [(slot, getattr(roles, slot)) for slot in ("slot_1", "slot_2", "slot_3")]
+        cast += [(slot, getattr(roles, slot)) for slot in ("slot_1", "slot_2", "slot_3", "router")]
+        cast += [("response", self.responder)]
         cast += [(aide, self.aide(aide)) for aide in get_args(Aide)]
         found: dict[str, list[str]] = {}
         for role, name in dict.fromkeys(cast):
@@ -204,7 +238,7 @@ class Config(Frozen):
 
     def mask(self) -> Mask:
         """The credentials that these settings use."""
-        names = {name for spec in self.models.values() if (name := spec.key_variable)}
+        names = {name for spec in self.models.values() if (name := spec.key_variable)} | {self.discord.token_env}
         return Mask({name: os.environ.get(name, "") for name in sorted(names)} | self.ledger.passwords())
 
     @property

@@ -25,7 +25,10 @@ _NAME_IT = "put the key in an environment variable, and give that variable's nam
 
 
 class ModelSpec(Frozen):
-    """A Hugging Face name or a folder, a model on a server, or the script of the scripted provider."""
+    """A Hugging Face name or a folder, a model on a server, or the script of the scripted provider.
+
+    One that was `tuned` to word replies may do nothing else.
+    """
 
     provider: Provider = "embedded"
     model: str = Field(min_length=1)
@@ -34,6 +37,7 @@ class ModelSpec(Frozen):
     quantise: bool = True
     multilingual: bool = False
     chat: bool = False
+    tuned: bool = omitted(False)
     url: str | None = omitted()
     api_key_env: str | None = omitted()
     context: int | None = omitted(ge=512)

@@ -33,7 +33,7 @@ def derived(claimed: Quantity, stated: list[Quantity], claim: str) -> bool:
     if claimed.days or claimed.upper or claimed.kind == "time":
         return False
     around = fold(claim[max(0, claimed.start - 80) : claimed.end + 40])
-    figures = [other for other in stated if other.form in ("figure", "words")]
+    figures = [other for other in stated if other.is_definite]
     loosely = claimed.bound != "exact"
     return any(
         value == shown or ((loosely or inexact) and rounds(value, shown, loosely=loosely and inexact))

@@ -14,6 +14,7 @@ from irisgate.deliberation.report import (
     Claim,
     ConcludingSentence,
     Conclusion,
+    Effort,
     NotAClaim,
     Report,
     SourceRecord,
@@ -69,7 +70,7 @@ class Case:
 
     def __post_init__(self) -> None:
         self._stage = ""
-        self._effort: ladder.Effort | None = None
+        self._effort: Effort | None = None
         self._budget_spent: str | None = None
         self._judged: list[str] = []
         self.sources = tuple(

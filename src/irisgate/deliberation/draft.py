@@ -1,18 +1,15 @@
 """The claims of a text that is to be checked. Each sentence is a claim, or is listed as none."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from irisgate.deliberation import asides
 from irisgate.deliberation.framing import presented, reports_absence, unframed
 from irisgate.deliberation.references import Referents
-from irisgate.deliberation.report import NotAClaim
+from irisgate.deliberation.report import Aside, NotAClaim
 from irisgate.deliberation.stages import Statement
 from irisgate.deliberation.wording import any_of, names, subject
 from irisgate.documents.sentences import MAX_LEAD, Sentence, plain, sentences
 from irisgate.documents.terms import terms
-
-_Aside = Literal["greeting", "heading", "lead_in", "question", "refusal"]
 
 _DENIAL = any_of(
     "not|no|never|false|untrue|wrong|incorrect|myths?|prohibited|forbidden|banned|excluded|illegal|unlawful|avoid"
@@ -58,9 +55,9 @@ def read_draft(
     return statements, others
 
 
-def _asides(found: Sequence[Sentence], wordings: Sequence[str]) -> list[_Aside | None]:
+def _asides(found: Sequence[Sentence], wordings: Sequence[str]) -> list[Aside | None]:
     """A lead-in or a table's header is no claim only where a claim follows that is read with it."""
-    kinds: list[_Aside | None] = [None] * len(found)
+    kinds: list[Aside | None] = [None] * len(found)
     for place in reversed(range(len(found))):
         sentence, wording = found[place], wordings[place]
         following = found[place + 1] if place + 1 < len(found) else None

@@ -44,7 +44,12 @@ def premise(passages: Sequence[Passage], about: str) -> str:
         lead, colon, _ = commonprefix([said, passage.reading]).rpartition(": ")  # noqa: RUF071
         parts.append(passage.reading[len(lead + colon) :] if len(lead) > _LEAD else passage.reading)
         said = passage.reading
-    return " ".join(part if part[-1] in ".!?:;,\"'" else f"{part}." for part in parts)
+    return " ".join(closed(part) for part in parts if part)
+
+
+def closed(text: str) -> str:
+    """With a full stop, unless it ends in a mark already. An empty string in a JSON array stays empty."""
+    return f"{text}." if text and text[-1] not in ".!?:;,\"'" else text
 
 
 def listed(passages: Sequence[Passage]) -> str:

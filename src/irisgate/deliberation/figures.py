@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from irisgate.deliberation.arithmetic import derived
-from irisgate.deliberation.matching import comparable, ends, meets, pairs, same
+from irisgate.deliberation.matching import differ, ends, keeps_to, meets, pairs, same
 from irisgate.documents.dates import Day
 from irisgate.documents.quantities import Quantity, fold, quantities
 from irisgate.documents.terms import terms
@@ -58,9 +58,9 @@ def conflicts(claim: str, evidence: str) -> list[tuple[str, str]]:
 
 def aligned(claim: str, evidence: str) -> str:
     """The claim, with each quantity that the evidence spells otherwise in the spelling of the evidence."""
-    stated = [other for other in quantities(evidence) if other.form in ("figure", "words")]
+    stated = [other for other in quantities(evidence) if other.is_definite]
     for quantity in reversed(quantities(claim)):
-        if quantity.form not in ("figure", "words") or _is_aside(quantity, claim):
+        if not quantity.is_definite or _is_aside(quantity, claim):
             continue
         equal = [other for other in stated if _interchangeable(quantity, other, claim, evidence)]
         if equal and all(fold(other.text) != fold(quantity.text) for other in equal):
@@ -104,7 +104,7 @@ def settle_range(claim: str, evidence: str) -> bool | None:
         other
         for sentence in sentences
         for other in quantities(sentence)
-        if other.form in ("figure", "words") and other.kind == limit.kind and any(pairs(limit, other))
+        if other.is_definite and other.kind == limit.kind and any(pairs(limit, other))
     ]
     if (
         len(listed) < 2
@@ -122,11 +122,11 @@ def _within(limit: Quantity, other: Quantity) -> bool:
     if limit.upper:
         top, again = next(pairs(limit.upper, other), (edge, value))
         return edge <= value and again <= top
-    return {"above": value > edge, "at_least": value >= edge, "below": value < edge}.get(limit.bound, value <= edge)
+    return keeps_to(value, limit.bound, edge)
 
 
 def _unmet(claim: str, evidence: str) -> Iterator[Quantity]:
-    claimed = [q for q in quantities(claim) if q.form in ("figure", "words") and not _is_aside(q, claim)]
+    claimed = [q for q in quantities(claim) if q.is_definite and not _is_aside(q, claim)]
     stated = [end for quantity in quantities(evidence) for end in ends(quantity)] if claimed else []
     for quantity in claimed:
         if _is_met(quantity, stated, claim, evidence) or derived(quantity, stated, claim):
@@ -147,7 +147,8 @@ def _is_met(quantity: Quantity, stated: list[Quantity], claim: str, evidence: st
         spans = re.search(r"\b(?:between|entre)\b", fold(claim[max(0, quantity.start - 24) : quantity.start]))
         if quantity.days:
             years = [day.year for other in stated for day in other.days if day.year]
-            return quantity.text.endswith("s") and any(low.values[0] <= year <= high.values[0] for year in years)
+            decades = quantity.text.endswith("s") and bool(low.values)
+            return decades and any(low.values[0] <= year <= high.values[0] for year in years)
         return bool(spans) and any(
             other.kind == quantity.kind and any(pairs(quantity, other)) and _within(quantity, other) and alike(other)
             for other in stated
@@ -175,17 +176,17 @@ def _is_aside(quantity: Quantity, claim: str) -> bool:
 
 
 def _rivals(quantity: Quantity, other: Quantity, claim: str, evidence: str) -> bool:
-    if other.form not in ("figure", "words") or quantity.kind != other.kind:
+    if not other.is_definite or quantity.kind != other.kind:
         return False
     if quantity.days:
-        return comparable(quantity.days[0], other.days[0]) and not same(other, quantity)
+        return differ(quantity.days[0], other.days[0]) and not same(other, quantity)
     if quantity.kind == "number":
         return _counted(quantity, claim) == _counted(other, evidence)
     return other.bound in ("exact", "range", quantity.bound) or quantity.kind == "duration"
 
 
 def _interchangeable(quantity: Quantity, other: Quantity, claim: str, evidence: str) -> bool:
-    if quantity.kind != other.kind or bool(quantity.upper) != bool(other.upper) or quantity.upper:
+    if quantity.kind != other.kind or quantity.upper or other.upper:
         return False
     if (
         quantity.kind == "number"

@@ -27,8 +27,8 @@ def judge(work: Coordinator, pairs: Sequence[Pair], role: Judging = VERIFIER) ->
     config = work.config
     model = config.roles.adversary if role is ADVERSARY else config.roles.verifier
     other = None if config.models[model].multilingual else config.aide("multilingual")
-    foreign = [pair for pair in pairs if not in_english(pair)] if other else []
-    judged = _scores(work, role, model, [pair for pair in pairs if pair not in foreign] if foreign else pairs)
+    foreign = [pair for pair in pairs if not _in_english(pair)] if other else []
+    judged = _scores(work, role, model, [pair for pair in pairs if pair not in foreign])
     return {**judged, **_scores(work, MULTILINGUAL, other or model, foreign)}
 
 
@@ -43,7 +43,7 @@ def second_opinion(work: Coordinator, pairs: Sequence[Pair]) -> dict[Pair, Score
     return {pair: scores for pair, scores in consult(work, SECOND_OPINION, "second_opinion", pairs).items() if scores}
 
 
-def in_english(pair: Pair) -> bool:
+def _in_english(pair: Pair) -> bool:
     return looks_english(pair.claim) and looks_english(pair.evidence)
 
 

@@ -6,11 +6,9 @@ Invariants:
 """
 
 from dataclasses import dataclass
-from typing import Literal
 
 from irisgate.config import Budget, DeliberationPolicy
-
-Effort = Literal["quick", "standard", "deep"]
+from irisgate.deliberation.report import Effort
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from irisgate.documents.dates import Day
-from irisgate.documents.quantities import Quantity
+from irisgate.documents.quantities import Bound, Quantity
 
 _UPWARD, _DOWNWARD = ("above", "at_least"), ("below", "at_most")
 
@@ -82,7 +82,12 @@ def rounds(value: Decimal, shown: Decimal, *, loosely: bool = False, converted: 
     return rounded and error <= Decimal("0.05")
 
 
-def comparable(one: Day, other: Day) -> bool:
+def keeps_to(value: Decimal, bound: Bound, edge: Decimal) -> bool:
+    """Whether a value is on the right side of a one-sided limit."""
+    return {"above": value > edge, "at_least": value >= edge, "below": value < edge}.get(bound, value <= edge)
+
+
+def differ(one: Day, other: Day) -> bool:
     """Whether two dates differ in a part that both give."""
     return any(a and b and a != b for a, b in zip(one, other, strict=True))
 

@@ -28,7 +28,7 @@ from irisgate.documents.material import Material
 from irisgate.errors import UsageError
 from irisgate.workers.coordinator import Coordinator
 
-MAX_CLAIMS = 1000
+_MAX_CLAIMS = 1000
 
 
 def check(
@@ -36,8 +36,8 @@ def check(
 ) -> Report:
     """The draft is the conclusion, and it rests on every one of its claims."""
     statements, others = read_draft(draft, question, context, title)
-    if len(statements) > MAX_CLAIMS:
-        raise UsageError(f"The draft has {len(statements):,} claims, and the limit is {MAX_CLAIMS:,}. Split it.")
+    if len(statements) > _MAX_CLAIMS:
+        raise UsageError(f"The draft has {len(statements):,} claims, and the limit is {_MAX_CLAIMS:,}. Split it.")
     case = Case(declared, work, question or None, not_claims=others, no_claims=not statements)
     scope = Scope(material, declared.supersedes)
     try:

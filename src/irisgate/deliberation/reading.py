@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from irisgate.deliberation.evidence import Group, antecedent, fitting
+from irisgate.deliberation.evidence import Group, antecedent, closed, fitting
 from irisgate.deliberation.judging import consult
 from irisgate.deliberation.ladder import Rung
 from irisgate.deliberation.questions import tidy
@@ -84,5 +84,5 @@ def _lay_out(window: Group) -> tuple[str, list[int]]:
                 text += f"{part.rstrip('.')}. "
                 above.append(part)
         starts.append(len(text))
-        text += passage.reading + (" " if passage.reading[-1] in ".!?:;,\"'" else ". ")
+        text += f"{closed(passage.reading)} "
     return text.rstrip(), starts

@@ -77,9 +77,8 @@ def _candidates(claim: Verified) -> tuple[str, ...]:
 def _pairs(answer: str, claim: Verified, work: Coordinator) -> tuple[Pair, Pair]:
     answered = f"{tidy(claim.statement.question)} {answer}".strip()
     on_evidence = put(claim.supporting, answered, work.config.deliberation.glossary)
-    return on_evidence if claim.statement.quoted else Pair(
-        evidence=claim.statement.reading, claim=answered
-    ), on_evidence
+    on_claim = on_evidence if claim.statement.quoted else Pair(evidence=claim.statement.reading, claim=answered)
+    return on_claim, on_evidence
 
 
 def _weigh(

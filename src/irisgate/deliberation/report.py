@@ -24,6 +24,8 @@ ObjectionKind = Literal[
     "unresolved_objection",
     "excessive_confidence",
 ]
+Effort = Literal["quick", "standard", "deep"]
+Aside = Literal["greeting", "heading", "lead_in", "question", "refusal"]
 LockCode = Literal[
     "COHERENCE_CONTRADICTION",
     "UNANSWERED_OBJECTION",
@@ -96,7 +98,7 @@ class NotAClaim(Frozen):
     """A sentence of the draft that asserts nothing."""
 
     text: str
-    kind: Literal["greeting", "heading", "lead_in", "question", "refusal"]
+    kind: Aside
     start: int
     end: int
 
@@ -140,7 +142,7 @@ class Audit(Frozen):
     adversarial_challenge_completed: bool
     coherence_lock_passed: bool
     threshold: float = 0.5
-    effort: Literal["quick", "standard", "deep"] | None = None
+    effort: Effort | None = None
     budget_spent: str | None = None
     unread_allowed: bool = False
     scripted: bool = False
@@ -173,3 +175,9 @@ class Report(Frozen):
     def released(self) -> bool:
         """Whether the conclusion passed the gate."""
         return self.conclusion.status in {"supported", "supported_with_reservations"}
+
+
+def cited(report: Report) -> list[Claim]:
+    """The claims that the conclusion rests on, in the order of the report."""
+    names = {name for sentence in report.conclusion.sentences for name in sentence.claims}
+    return [claim for claim in report.claims if claim.claim_id in names]

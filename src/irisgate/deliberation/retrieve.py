@@ -12,7 +12,7 @@ from irisgate.workers.coordinator import Coordinator
 from irisgate.workers.registry import RETRIEVER, SearchInput, SearchOutput
 from irisgate.workers.worker import Task
 
-HITS = 12
+_HITS = 12
 _RELATED = 0.3
 
 Glossary = Mapping[str, Sequence[str]]
@@ -27,7 +27,7 @@ def synonyms(text: str, glossary: Glossary) -> list[tuple[str, str]]:
 
 def by_words(text: str, material: Material, glossary: Glossary, outside: Collection[int]) -> list[Passage]:
     others = " ".join(other for _, other in synonyms(text, glossary))
-    return material.search(terms(f"{text} {others}"), HITS, outside)
+    return material.search(terms(f"{text} {others}"), _HITS, outside)
 
 
 def by_meaning(
@@ -42,7 +42,7 @@ def by_meaning(
     if not model or not pool:
         return {}
     texts = tuple(passage.reading for passage in pool)
-    given = SearchInput(queries=tuple(queries), texts=texts, limit=4 * HITS)
+    given = SearchInput(queries=tuple(queries), texts=texts, limit=4 * _HITS)
     (output,) = work.spawn(RETRIEVER, [Task("retriever", model, given, partial(_check, given))])
     if isinstance(output, Failure):
         raise Unfinished(output)
@@ -58,7 +58,7 @@ def interleaved(first: Sequence[Passage], second: Sequence[Passage]) -> list[Pas
     for ranking in (first, second):
         for place, passage in enumerate(ranking):
             scores[passage] = scores.get(passage, 0) + 1 / (2 + place)
-    return sorted(scores, key=lambda passage: -scores[passage])[:HITS]
+    return sorted(scores, key=lambda passage: -scores[passage])[:_HITS]
 
 
 def _pool(queries: Mapping[str, Collection[int]], material: Material, most: int) -> list[Passage]:

@@ -1,57 +1,27 @@
-"""`do`, `run`, `modify`, `undo` and `call`: all that makes a proposal."""
+"""`do`, `run`, `modify`, `undo` and `call`: the requests for a proposal, checked before anything is recorded."""
 
 import json
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import JsonValue, ValidationError
 
-from irisgate.actions import guard, local_policy, pipeline, wording
-from irisgate.actions.gate import Gate
-from irisgate.actions.local_policy import LocalPolicy
-from irisgate.actions.plan import Call, Plan, Premise
-from irisgate.actions.premises import Grounds
-from irisgate.actions.result import ActionRun, PreviewChange
-from irisgate.actions.sensitive import POLICY_FILES
-from irisgate.actions.stage import DryRun
-from irisgate.actions.workspace import Workspace
-from irisgate.engine import killing, proposals
-from irisgate.engine.approving import is_left_to_proposer, recover, status
-from irisgate.engine.core import AGENT_CHANNELS, Caller, Engine, Verb
-from irisgate.engine.tools import RunTools
+from irisgate.actions import guard
+from irisgate.actions.plan import Call, Premise
+from irisgate.actions.request.revising import revised
+from irisgate.actions.result import ActionRun
+from irisgate.engine import killing, proposals, rules
+from irisgate.engine.approving import is_left_to_proposer, recover
+from irisgate.engine.core import AGENT_CHANNELS, CONFINED_CHANNELS, Caller, Engine
+from irisgate.engine.proposing import CALL, DO, MODIFY, RUN, UNDO, Heard, Request, start
 from irisgate.errors import UsageError
-from irisgate.frozen import Frozen, first_problem, omitted, printable
+from irisgate.frozen import first_problem, printable
 from irisgate.ledger.entry import Erased
 from irisgate.ledger.run import RunState
-from irisgate.workers.coordinator import Coordinator
 
-MAX_PLAN_BYTES = 50_000_000
-MAX_REVISIONS = 3
-
-
-class _Request(Frozen):
-    """A request in `words`, the run that it `undoes`, a `call`, or else a `plan`, as JSON text: it may be anything.
-
-    A plan that was `picked` from a conflict is a model's, and keeps the words that it came from. The sources
-    of `premises` were chosen by a person; those of `claimed` ones must lie in the workspace.
-    """
-
-    workspace: str
-    words: str | None = None
-    valid_encoding: bool = True
-    plan: str = "null"
-    command: str | None = omitted()
-    undoes: str | None = omitted()
-    picked: bool = omitted(False)
-    attempts: tuple[str, ...] = omitted(())
-    channel: str = ""
-    call: Call | None = omitted()
-    performer: str | None = omitted()
-    premises: tuple[Premise, ...] = omitted(())
-    claimed: tuple[Premise, ...] = omitted(())
+_MAX_PLAN_BYTES = 50_000_000
+_MAX_REVISIONS = 3
 
 
 def propose(
@@ -62,10 +32,14 @@ def propose(
     caller: Caller,
     premises: Sequence[Premise] = (),
     title: str | None = None,
+    heard: Heard | None = None,
+    run_id: str | None = None,
 ) -> ActionRun:
-    """`title` names a plan in listings."""
-    request = _resting_on(premises, _Request(workspace=root_of(workspace), plan=_as_text(plan), command=title), caller)
-    return _start(engine, DO, request if words is None else _in_words(request, words), caller)
+    """`title` names a plan in listings. A standing rule may approve it at once; an agent's waits for its ticket."""
+    request = Request(workspace=root_of(workspace), plan=_as_text(plan), command=title, heard=heard)
+    request = _resting_on(premises, request, caller)
+    result = start(engine, DO, request if words is None else _in_words(request, words), caller, run_id=run_id)
+    return result if caller.channel in AGENT_CHANNELS else rules.approve_if_covered(engine, result)
 
 
 def run(
@@ -85,14 +59,14 @@ def run(
     options: dict[str, JsonValue] = {"on_host": on_host or performer is not None, "folder": printable(folder)}
     arguments: dict[str, JsonValue] = {"command": command, **{name: v for name, v in options.items() if v}}
     plan = _as_text({"steps": [{"action": "run", "args": arguments}]})
-    request = _Request(workspace=root_of(workspace), command=command, plan=plan, performer=performer)
-    return _start(engine, RUN, _resting_on(premises, request, caller), caller)
+    request = Request(workspace=root_of(workspace), command=command, plan=plan, performer=performer)
+    return start(engine, RUN, _resting_on(premises, request, caller), caller)
 
 
 def call(engine: Engine, wanted: Call, workspace: Path, caller: Caller, premises: Sequence[Premise] = ()) -> ActionRun:
     _as_text([wanted.tool, wanted.performer, wanted.arguments, *wanted.touches], "call")
-    request = _Request(workspace=root_of(workspace), command=wanted.tool, call=wanted, performer=wanted.performer)
-    return _start(engine, CALL, _resting_on(premises, request, caller), caller)
+    request = Request(workspace=root_of(workspace), command=wanted.tool, call=wanted, performer=wanted.performer)
+    return start(engine, CALL, _resting_on(premises, request, caller), caller)
 
 
 def modify(engine: Engine, run_id: str, revision: str | None, pick: int | None, caller: Caller) -> ActionRun:
@@ -103,28 +77,37 @@ def modify(engine: Engine, run_id: str, revision: str | None, pick: int | None, 
     state = engine.state(run_id)
     if state.erased:
         raise Erased(state.run_id)
-    last = proposals.outcome(engine, state.run_id)
+    last = proposals.outcome_at(engine, state)
     if last is None or state.command != "do" or state.status not in killing.OPEN:
         raise UsageError(f"Run {state.run_id} ({state.command}) is {state.status}, and cannot be modified. Start anew.")
-    before = _Request.model_validate_json(engine.runs.read(state.run_id, "request.do", "request.modify")[-1].body)
-    request = _Request(
+    before = Request.model_validate_json(engine.runs.read(state.run_id, "request.do", "request.modify")[-1].body)
+    request = Request(
         workspace=last.workspace,
         words=last.request,
         attempts=last.attempts,
         premises=before.premises,
+        heard=before.heard,
         claimed=(*before.claimed, *(last.plan.premises if last.plan else ())),
     )
     if revision is None:
         if not (plan := {1: last.plan, 2: last.second_plan}.get(pick or 0)) or state.status != "conflict":
             raise UsageError(f"Run {state.run_id} has no reading {pick} to pick. `iris log {state.run_id}` shows it.")
         request = request.model_copy(update={"plan": plan.model_dump_json(), "picked": True})
-    elif len(last.attempts) >= MAX_REVISIONS:
-        message = f"It was modified {MAX_REVISIONS} times, which is the limit. Nothing was changed. Start anew."
+    elif len(last.attempts) >= _MAX_REVISIONS:
+        message = f"It was modified {_MAX_REVISIONS} times, which is the limit. Nothing was changed. Start anew."
         return killing.kill(engine, state.run_id, caller, message)
     else:
         request = request.model_copy(update={"attempts": (*last.attempts, last.request or "(a plan)")})
-        request = _in_words(request, wording.revised(last.request or "", revision))
-    return _start(engine, MODIFY, request, caller, state)
+        words = revised(last.request or "", last.plan if last.preview else None, revision)
+        request = _in_words(request.model_copy(update={"heard": None} if words == revision else None), words)
+    return start(engine, MODIFY, request, caller, state)
+
+
+def resume(engine: Engine, state: RunState, caller: Caller) -> ActionRun:
+    """Make a proposal again that was cut off. It had changed nothing."""
+    asked = engine.runs.read(state.run_id, "request.do", "request.modify")[-1]
+    verb = DO if asked.envelope.kind == "request.do" else MODIFY
+    return start(engine, verb, Request.model_validate_json(asked.body), caller, state)
 
 
 def undo(engine: Engine, run_id: str | None, caller: Caller) -> ActionRun:
@@ -132,25 +115,7 @@ def undo(engine: Engine, run_id: str | None, caller: Caller) -> ActionRun:
     engine.store.head()  # With the ledger down, there would seem to be nothing to undo.
     recover(engine)
     proposals.drop_expired(engine)
-    kept = sorted(
-        (one for one in proposals.all_kept(engine) if one.since is not None), key=lambda one: -(one.since or 0)
-    )
-    wanted = [engine.state(run_id).run_id] if run_id else (one.folder.name for one in kept if not one.reverts)
-    for target in wanted:
-        done = proposals.outcome(engine, target)
-        is_there = done and (run_id or (Path(done.workspace).is_dir() and not is_left_to_proposer(engine, target)))
-        if done and is_there and done.undoable and proposals.kept(engine, target).since is not None:
-            return _start(engine, UNDO, _Request(workspace=done.workspace, undoes=target), caller)
-        if run_id and engine.state(target).erased:
-            raise Erased(target)
-        if run_id:
-            cause = (
-                "it was undone already, or its undo data has expired or is in another home"
-                if done and done.undoable
-                else "it kept no undo data"
-            )
-            raise UsageError(f"Run {target} cannot be undone: {cause}. `iris log {target}` shows what it did.")
-    raise UsageError("There is nothing to undo. `iris log` lists the runs.")
+    return start(engine, UNDO, _undoing(engine, run_id) if run_id else _undoing_latest(engine), caller)
 
 
 def root_of(workspace: Path) -> str:
@@ -172,10 +137,34 @@ def premises_of(statements: Sequence[str], sources: Sequence[str]) -> list[Premi
         raise UsageError(f"A premise is not valid: {first_problem(error)}. Correct it.") from error
 
 
-def _resting_on(premises: Sequence[Premise], request: _Request, caller: Caller) -> _Request:
+def _undoing(engine: Engine, run_id: str) -> Request:
+    state = engine.state(run_id)
+    if state.erased:
+        raise Erased(state.run_id)
+    done = proposals.outcome_at(engine, state)
+    if not (done and done.undoable):
+        cause = "it kept no undo data"
+    elif proposals.kept(engine, state.run_id).since is None:
+        cause = "it was undone already, or its undo data has expired or is in another home"
+    else:
+        return Request(workspace=done.workspace, undoes=state.run_id)
+    raise UsageError(f"Run {state.run_id} cannot be undone: {cause}. `iris log {state.run_id}` shows what it did.")
+
+
+def _undoing_latest(engine: Engine) -> Request:
+    for kept in sorted(proposals.all_kept(engine), key=lambda one: -(one.since or 0)):
+        if kept.since is None or kept.reverts:
+            continue
+        done = proposals.outcome(engine, run_id := kept.folder.name)
+        if done and done.undoable and Path(done.workspace).is_dir() and not is_left_to_proposer(engine, run_id):
+            return Request(workspace=done.workspace, undoes=run_id)
+    raise UsageError("There is nothing to undo. `iris log` lists the runs.")
+
+
+def _resting_on(premises: Sequence[Premise], request: Request, caller: Caller) -> Request:
     if any(printable(text) != text or "\0" in text for one in premises for text in (one.statement, *one.sources)):
         raise UsageError("A premise or the name of its source is not valid UTF-8. Check its encoding.")
-    if caller.channel in AGENT_CHANNELS:
+    if caller.channel in CONFINED_CHANNELS:
         return request.model_copy(update={"claimed": tuple(premises)})
     from irisgate.documents.read import anchored
 
@@ -188,75 +177,16 @@ def _resting_on(premises: Sequence[Premise], request: _Request, caller: Caller) 
 def _as_text(plan: JsonValue, noun: str = "plan") -> str:
     try:
         text = json.dumps(plan, ensure_ascii=False, allow_nan=False)
-        too_large = len(text.encode()) > MAX_PLAN_BYTES
+        too_large = len(text.encode()) > _MAX_PLAN_BYTES
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"The {noun} holds something that is not valid JSON in UTF-8. Correct it.") from error
     if too_large:
-        raise UsageError(f"The {noun} is larger than the limit of {MAX_PLAN_BYTES // 10**6} MB. Split it.")
+        raise UsageError(f"The {noun} is larger than the limit of {_MAX_PLAN_BYTES // 10**6} MB. Split it.")
     return text
 
 
-def _in_words(request: _Request, words: str) -> _Request:
+def _in_words(request: Request, words: str) -> Request:
     if not words.strip():
         raise UsageError("The request is empty. Say what should be done.")
     kept = printable(words[: 10 * guard.MAX_CHARACTERS])
     return request.model_copy(update={"words": kept, "valid_encoding": printable(words) == words})
-
-
-def _start(
-    engine: Engine, verb: Verb[_Request, ActionRun], request: _Request, caller: Caller, after: RunState | None = None
-) -> ActionRun:
-    recover(engine)
-    script = partial(_propose, caller=caller)
-    return killing.watched(
-        engine, replace(verb, script=script), request.model_copy(update={"channel": caller.channel}), caller, after
-    )
-
-
-def _propose(engine: Engine, request: _Request, work: Coordinator, caller: Caller | None = None) -> ActionRun:
-    root = Path(request.workspace)
-    local = work.tape.value("local_policy", LocalPolicy, lambda: local_policy.read(root, engine.own_paths), shared=True)
-    policy = local.over(work.config.actions)
-    guarded = _policy_files(root) if request.channel in AGENT_CHANNELS else ()
-    workspace = Workspace(root, engine.own_paths, policy.denied_paths, guarded)
-    inner = replace(caller or Caller("system"), cancel=work.cancel, within=work.tape.run_id)
-    folder = proposals.staged_in(engine, work.tape.run_id)
-    gate = Gate(workspace, folder, work, policy, request.channel, RunTools(engine, policy, inner), engine.mask)
-    gate.attempts, gate.request, gate.performer = request.attempts, request.command or request.words, request.performer
-    gate.grounds, gate.has_premises = (
-        partial(_grounds, engine, request, inner),
-        bool(request.premises or request.claimed),
-    )
-    if request.call:
-        return pipeline.calling(gate, request.call)
-    if request.undoes:
-        return pipeline.taking_back(gate, request.undoes, _inverse(engine, request.undoes, gate))
-    if request.words is None or request.picked:
-        return pipeline.from_plan(gate, json.loads(request.plan), picked=request.picked)
-    return pipeline.from_words(gate, request.words, valid_encoding=request.valid_encoding)
-
-
-def _policy_files(root: Path) -> list[Path]:
-    """Each where it is named, and where its links lead."""
-    named = [base / name for base in (root, Path(os.path.expanduser("~"))) for name in POLICY_FILES]
-    return [*named, *(Path(os.path.realpath(path)) for path in named)]
-
-
-def _grounds(
-    engine: Engine, request: _Request, caller: Caller, plan: Plan, changes: Sequence[PreviewChange]
-) -> Grounds:
-    from irisgate.engine.grounding import Declared, check
-
-    declared = [Declared(premise, confined=False) for premise in request.premises]
-    declared += [Declared(premise, confined=True) for premise in (*request.claimed, *plan.premises)]
-    return check(engine, declared, Path(request.workspace), changes, caller)
-
-
-def _inverse(engine: Engine, run_id: str, gate: Gate) -> Callable[[str], DryRun]:
-    kept = proposals.kept(engine, run_id)
-    return lambda step: kept.dry_run(proposals.proposal(engine, run_id), step, gate.workspace, gate.folder)
-
-
-DO, RUN, MODIFY, UNDO, CALL = (
-    Verb(name, _Request, _propose, status) for name in ("do", "run", "modify", "undo", "call")
-)

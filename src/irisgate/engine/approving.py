@@ -7,16 +7,17 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from irisgate.actions import approval, local_policy
+from irisgate.actions import approval
 from irisgate.actions.commit import Commit, Committed, Journal
 from irisgate.actions.prior import staleness
 from irisgate.actions.result import ActionRun
 from irisgate.actions.workspace import StepFailed, Workspace
 from irisgate.engine import proposals
 from irisgate.engine.core import AGENT_CHANNELS, Caller, Engine, Verb
+from irisgate.engine.policy import policy_in
 from irisgate.engine.proposals import proposed
 from irisgate.engine.tools import RunTools
-from irisgate.errors import IrisError, LedgerUnavailable, UsageError
+from irisgate.errors import IrisError, LedgerUnavailable, NotPermitted, UsageError
 from irisgate.frozen import Frozen, omitted, printable
 from irisgate.ledger.chain import ERASURE
 from irisgate.ledger.entry import Overtaken, now
@@ -61,7 +62,7 @@ def approve(
     run, state = waiting(engine, run_id)
     if run.preview is None or run.plan is None or digest != run.preview.digest:
         raise UsageError(f"That is not the digest of this run's preview. `iris log {run.run_id}` shows the preview.")
-    _require_possible(engine, proposals.proposal(engine, run.run_id), caller)
+    require_possible(engine, proposals.proposal(engine, run.run_id), caller)
     with _lock(engine, run.workspace):
         _recover_workspace(engine, run.workspace)
         try:
@@ -108,17 +109,23 @@ def recover(engine: Engine) -> None:
             _recover_workspace(engine, workspace)
 
 
-def _require_possible(engine: Engine, proposal: approval.Proposal, caller: Caller) -> None:
+def require_possible(engine: Engine, proposal: approval.Proposal, caller: Caller) -> None:
     """The policy may have been tightened since the preview, and this process may lack a tool that the proposer had."""
     if engine.config.ledger.server() and not proposal.folder.is_dir():
         raise UsageError(f"Run {proposal.run.run_id} is not staged in {engine.home}. Approve it where it was made.")
     root, plan = Path(proposal.run.workspace), proposal.run.plan
-    policy = local_policy.read(root, engine.own_paths).over(engine.config.actions)
+    policy = policy_in(engine, root)
     if caller.channel in AGENT_CHANNELS:
         raise UsageError("An agent cannot approve a run. A person does that, with `iris approve`.")
     if policy.separate_approver and caller.channel == proposals.channel_of(engine, proposal.run.run_id):
-        raise UsageError(
+        raise NotPermitted(
             f"The policy lets no run be approved over the channel that proposed it ({caller.channel}). Use another."
+        )
+    if caller.channel == "discord" and not caller.trusted:
+        raise NotPermitted("Only a user who is trusted in the configuration can approve.")
+    if policy.second_person and caller.user in proposals.proposers(engine, proposal.run.run_id):
+        raise NotPermitted(
+            f"The policy needs a second person: {caller.user} proposed this. Someone else must approve it."
         )
     workspace = Workspace(root, engine.own_paths, policy.denied_paths)
     if denied := next(filter(workspace.refusal, [*proposal.changeset.paths, *proposal.changeset.read]), None):

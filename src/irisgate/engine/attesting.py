@@ -10,6 +10,7 @@ from irisgate.frozen import Frozen, printable
 from irisgate.ledger import bundle, signing
 from irisgate.ledger.chain import Verification
 from irisgate.ledger.entry import Entry, Erased, Excerpt
+from irisgate.ledger.files import read_json, write_whole
 from irisgate.ledger.signing import Checkpoint
 
 
@@ -45,7 +46,8 @@ def checkpoint(engine: Engine, path: Path | None) -> Checkpoint:
     return signed
 
 
-def export(engine: Engine, run_id: str, path: Path, reach: Path | None) -> Export:
+def bundled(engine: Engine, run_id: str, reach: Path | None = None) -> tuple[bundle.Bundle, bytes]:
+    """A run as a signed export, and the bytes of its file."""
     state, ledger = engine.state(run_id), engine.ledger
     if state.erased:
         raise Erased(state.run_id)
@@ -53,15 +55,20 @@ def export(engine: Engine, run_id: str, path: Path, reach: Path | None) -> Expor
     data = made.model_dump_json(indent=1).encode()
     if len(data) > bundle.MAX_BYTES:
         raise UsageError(f"The run is larger than the limit of {bundle.MAX_BYTES // 10**6:,} MB for an export.")
+    return made, data
+
+
+def export(engine: Engine, run_id: str, path: Path, reach: Path | None) -> Export:
+    made, data = bundled(engine, run_id, reach)
     _save(path, data)
     return Export(
-        run_id=state.run_id,
+        run_id=made.seal.run_id,
         path=printable(str(path)),
         entries=len(run := made.run),
         others=len(made.entries) - len(run),
         discloses=tuple(dict.fromkeys(_disclosed(run))),
         signer=signing.key_id(made.seal.key),
-        public_key=str(ledger.signer.public),
+        public_key=str(engine.ledger.signer.public),
     )
 
 
@@ -70,7 +77,7 @@ def _save(path: Path, data: bytes) -> None:
     try:
         if not path.parent.is_dir():
             raise UsageError(f"There is no folder {path.parent} for {path.name}. Create it, or name another.")
-        signing.write_whole(path, data, replace=False)
+        write_whole(path, data, replace=False)
     except FileExistsError as error:
         raise UsageError(f"{path} exists already. Name a new file.") from error
     except OSError as error:
@@ -100,7 +107,7 @@ def opened(engine: Engine, export: Path, key: Path | None) -> tuple[Engine, str,
 
 
 def _checkpoint(path: Path | None) -> Checkpoint | None:
-    return signing.read_json(path, Checkpoint, "checkpoint") if path else None
+    return read_json(path, Checkpoint, "checkpoint") if path else None
 
 
 def _disclosed(run: Sequence[Entry]) -> Iterator[Disclosed]:

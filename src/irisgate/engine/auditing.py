@@ -84,7 +84,8 @@ def log(engine: Engine, run_id: str) -> RunLog:
 
 def record_of(engine: Engine, report: Report) -> Record:
     """From the ledger, so that it is what the run saw, whatever has become of the files."""
-    request, *documents = engine.runs.read(report.run_id, "request.check", "request.ask", "value.source")
+    request, *rest = engine.runs.read(report.run_id, "request.check", "request.ask", "value.source")
+    documents = [entry for entry in rest if entry.envelope.kind == "value.source"]
     texts = {(read["name"], read["sha256"]): read["text"] for read in (entry.content for entry in documents)}
     return Record(
         draft=request.content["draft"],

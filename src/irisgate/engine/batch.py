@@ -4,22 +4,28 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ValidationError
 
 from irisgate.cache import key
-from irisgate.deliberation.domains.pack import Pack
 from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
 from irisgate.engine import deliberating
 from irisgate.engine.bookmark import Bookmark
 from irisgate.engine.core import Caller, Engine, new_run_id
-from irisgate.engine.deliberating import Deliberation, Effort, Reader
+from irisgate.engine.deliberating import Command, Deliberation, Reader
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem
 
-Command = Literal["check", "ask"]
+
+@dataclass(frozen=True)
+class Line:
+    """`request` is a text if the line is bad, and then says why."""
+
+    id: Any
+    number: int
+    request: Deliberation | str
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Series:
 
     def __init__(self, engine: Engine, command: Command, name: object, caller: Caller) -> None:
         self._engine = engine
-        self._run = deliberating.check if command == "check" else deliberating.ask
+        self._command = command
         self._caller = caller
         settings = engine.config.model_dump(mode="json", exclude={"resident"})
         self._bookmark = Bookmark(engine.cache.folder / "batches" / key(command, name, settings))
@@ -58,40 +64,43 @@ class Series:
         if earlier and (report := deliberating.finished(self._engine, earlier, read)):
             return report, True
         self._bookmark.start(mark, run_id := new_run_id())
-        return self._run(self._engine, request, self._caller, run_id, read), False
+        return deliberating.deliberate(self._engine, self._command, request, self._caller, run_id, read), False
 
     def close(self) -> None:
         self._bookmark.remove()
 
 
+def read_lines(command: Command, lines: Iterable[str], shared: Deliberation | None = None) -> Iterator[Line]:
+    """`shared` holds the options that apply to every line."""
+    options = {name: getattr(shared, name) for name in ("allow_unread", "domain", "effort")} if shared else {}
+    for number, text in enumerate(lines, 1):
+        if not text.strip():
+            continue
+        line_id: Any = number
+        try:
+            row = _parse(text)
+            line_id = row.get("id", number)
+            line = Line(line_id, number, _request(command, row).model_copy(update=options))
+        except UsageError as error:
+            line = Line(line_id, number, str(error))
+        yield line
+
+
 def run_batch(
-    engine: Engine,
-    command: Command,
-    name: str,
-    lines: Iterable[str],
-    caller: Caller,
-    *,
-    allow_unread: bool,
-    domain: Pack | None = None,
-    effort: Effort | None = None,
+    engine: Engine, command: Command, name: str, lines: Iterable[Line], caller: Caller
 ) -> Iterator[LineResult]:
     """A fault that is not the line's own, such as a failed download, ends the batch.
 
     Until a batch has run to its end, the next one with the same `name` and settings resumes it.
     """
     series = Series(engine, command, name, caller)
-    shared = {"allow_unread": allow_unread, "domain": domain, "effort": effort}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        line_id: Any = number
+    for line in lines:
         try:
-            row = _parse(line)
-            line_id = row.get("id", number)
-            request = _request(command, row).model_copy(update=shared)
-            result = LineResult(line_id, *series.run(request, deliberating.reader(engine, request)))
+            if isinstance(line.request, str):
+                raise UsageError(line.request)
+            result = LineResult(line.id, *series.run(line.request, deliberating.reader(engine, line.request)))
         except UsageError as error:
-            result = LineResult(line_id, f"Line {number}: {error}")
+            result = LineResult(line.id, f"Line {line.number}: {error}")
         yield result
     series.close()
 

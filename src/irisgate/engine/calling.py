@@ -1,36 +1,29 @@
 """Calls that only their proposer can make: an MCP server's tool, an agent's own tool, a Python function.
 
-A person's approval leaves such a run `approved`. The proposer then claims it in the ledger, which can happen once.
+`acting.call` proposes one, and a person's approval leaves it `approved`. The proposer then claims it in the ledger,
+which can happen once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from irisgate.actions import approval
 from irisgate.actions.approval import Performed
-from irisgate.actions.plan import Call, Premise
 from irisgate.actions.result import ActionRun, Output
-from irisgate.engine import acting, proposals
+from irisgate.engine import proposals
 from irisgate.engine.approving import status
 from irisgate.engine.core import Caller, Engine, Verb
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, printable
 from irisgate.workers.coordinator import Coordinator
 
-__all__ = ["PERFORM", "Call", "perform", "propose"]
-
 _MAX_RECORDED = 100_000
 
 
 class _Claim(Frozen):
     pass
-
-
-def propose(engine: Engine, call: Call, workspace: Path, caller: Caller, premises: Sequence[Premise] = ()) -> ActionRun:
-    return acting.call(engine, call, workspace, caller, premises)
 
 
 def perform(engine: Engine, run_id: str, caller: Caller, work: Callable[[], str] | None) -> ActionRun:

@@ -27,7 +27,7 @@ from irisgate.models.protocols import Deadline, Failure, Message, Prompt
 from irisgate.workers.schemas import record
 
 Status = Literal["ok", "warning", "failed"]
-Found = Iterator[tuple[Status, str, str]]
+_Found = Iterator[tuple[Status, str, str]]
 
 _PROBE_SECONDS = 120
 _PROBE = Prompt(
@@ -70,7 +70,7 @@ def download(engine: Engine, on_download: OnDownload) -> list[Fetched]:
 
 def examine(engine: Engine) -> Iterator[Finding]:
     """A check that fails does not stop the others."""
-    checks: list[tuple[str, Callable[[], Found]]] = [
+    checks: list[tuple[str, Callable[[], _Found]]] = [
         *((name, partial(_model, engine, engine.config.models[name])) for name in engine.config.in_use()),
         ("ledger", partial(_ledger, engine)),
         ("signing key", partial(_signing_key, engine)),
@@ -85,7 +85,7 @@ def examine(engine: Engine) -> Iterator[Finding]:
             yield Finding(check=check, status="failed", detail=detail, fix=" ".join("".join(fix).split()))
 
 
-def _model(engine: Engine, spec: ModelSpec) -> Found:
+def _model(engine: Engine, spec: ModelSpec) -> _Found:
     if spec.is_remote:
         yield from _on_a_server(engine, spec)
     elif spec.provider == "scripted":
@@ -99,7 +99,7 @@ def _model(engine: Engine, spec: ModelSpec) -> Found:
         yield "ok", f"{spec.model} is on this machine ({_size(folder) / 10**9:.1f} GB); it was not loaded.", ""
 
 
-def _on_a_server(engine: Engine, spec: ModelSpec) -> Found:
+def _on_a_server(engine: Engine, spec: ModelSpec) -> _Found:
     from irisgate.models.remote.generator import is_loopback
 
     generator, started = engine.pool.generator(spec), time.monotonic()
@@ -124,7 +124,7 @@ def _is_ready(text: str) -> bool:
     return False
 
 
-def _ledger(engine: Engine) -> Found:
+def _ledger(engine: Engine) -> _Found:
     try:
         store, ledger = engine.store, engine.ledger
     except LedgerUnavailable:
@@ -156,14 +156,14 @@ def _ledger(engine: Engine) -> Found:
         )
 
 
-def _signing_key(engine: Engine) -> Found:
+def _signing_key(engine: Engine) -> _Found:
     signer = engine.ledger.signer
     yield "ok", f"{key_id(signer.key)}, whose public half is {signer.public}.", ""
     if os.name == "posix" and signer.private.stat().st_mode & 0o077:
         yield "warning", "Other users can read the signing key.", f"Run: chmod 600 {shlex.quote(str(signer.private))}"
 
 
-def _sandbox(engine: Engine) -> Found:
+def _sandbox(engine: Engine) -> _Found:
     """In the home, since an overlay does not work on every file system."""
     engine.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(dir=engine.home, prefix="doctor-"))
@@ -185,7 +185,7 @@ def _sandbox(engine: Engine) -> Found:
         yield "ok", "A command ran in it, and its change was staged.", ""
 
 
-def _ocr() -> Found:
+def _ocr() -> _Found:
     if found := shutil.which("tesseract"):
         yield "ok", f"{found} is installed; it was not run.", ""
     else:

@@ -5,24 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from posixpath import basename
 
-from irisgate.actions import local_policy
 from irisgate.actions.paths import expand
 from irisgate.actions.plan import Target
 from irisgate.actions.resolve import explain
 from irisgate.actions.sensitive import is_secret
 from irisgate.actions.tools import reading
 from irisgate.actions.view import View
-from irisgate.actions.workspace import Forbidden, StepFailed, Workspace
+from irisgate.actions.workspace import Forbidden, StepFailed
 from irisgate.documents.document import Source
 from irisgate.engine.core import Engine
+from irisgate.engine.policy import workspace_at
 from irisgate.errors import UsageError
 
 
 def sources(engine: Engine, root: Path, names: Sequence[str]) -> tuple[Source, ...]:
     """Files, folders and globs under `root`. Secrets, denied paths and IRIS's own state are never among them."""
     root = root.resolve()
-    policy = local_policy.read(root, engine.own_paths).over(engine.config.actions)
-    view = View(Workspace(root, engine.own_paths, policy.denied_paths), Path(os.devnull))
+    view = View(workspace_at(engine, root), Path(os.devnull))
     if any("\0" in name or not name for name in names):
         raise UsageError("A source's name is empty, or is not a usable path. Correct it.")
     try:

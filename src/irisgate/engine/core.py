@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar
 from ulid import ULID
 
 from irisgate.cache import Cache
-from irisgate.config import Config, load_config
+from irisgate.config import REMOTE_CHANNELS, Config, load_config
 from irisgate.errors import Cancelled, IrisError, UsageError
 from irisgate.frozen import Frozen, printable
 from irisgate.home import default_home
@@ -32,6 +32,8 @@ from irisgate.workers.coordinator import Coordinator
 _LOG = logging.getLogger("irisgate")
 # What comes over these is an agent's, which can neither approve it nor change the policy.
 AGENT_CHANNELS = ("hook", "mcp")
+# What comes over these names no source outside its workspace, and leaves the files of policy alone.
+CONFINED_CHANNELS = (*AGENT_CHANNELS, *REMOTE_CHANNELS)
 
 Request = TypeVar("Request", bound=Frozen)
 Result = TypeVar("Result", bound=Frozen)
@@ -50,12 +52,16 @@ def _local_user() -> str:
 
 @dataclass(frozen=True)
 class Caller:
-    """Who asks, over which channel, and how they can call it off. A tool's call is `within` the run of its plan."""
+    """Who asks, over which channel, and how they can call it off. A tool's call is `within` the run of its plan.
+
+    `trusted` counts only on Discord, where everyone else can only read.
+    """
 
     channel: str
     user: str = field(default_factory=_local_user)
     cancel: threading.Event = field(default_factory=threading.Event)
     within: str | None = None
+    trusted: bool = False
 
     @property
     def actor(self) -> str:

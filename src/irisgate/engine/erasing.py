@@ -12,7 +12,7 @@ from functools import partial
 
 from filelock import FileLock, Timeout
 
-from irisgate.engine import searching
+from irisgate.engine import learning, searching
 from irisgate.engine.approving import journal_path, recover
 from irisgate.engine.core import Caller, Engine
 from irisgate.engine.searching import Search, When, moment
@@ -26,8 +26,12 @@ from irisgate.ledger.run import fold
 from irisgate.ledger.scanning import runs_with
 
 _DAY = 86_400
-# A run that takes another back, a tool's own run, and the import of displaced entries each name the run they echo.
-_ECHOES = ("request.undo", "request.ask", "request.check", "displaced")
+# An undo, a tool's own run, a rule and the import of displaced entries each name the run that they echo. A turn of a
+# conversation and the run that it led to name each other.
+_ECHOES = (
+    "displaced",
+    *(f"request.{verb}" for verb in ("undo", "ask", "check", "do", "chat", "remember", "respond", "adopt")),
+)
 _PARENT = re.compile(rb'"(?:parent|undoes)": ?"(\w+)"')
 
 
@@ -65,7 +69,7 @@ def choose(
     chosen |= _resting_on(engine, chosen) if before is None else set()
     fresh = chosen if before is None else set()
     while fresh:
-        fresh = runs_with(engine.store, partial(_echoes, fresh), *_ECHOES) - chosen
+        fresh = (runs_with(engine.store, partial(_echoes, fresh), *_ECHOES) | _repeated(engine, fresh)) - chosen
         chosen |= fresh
     return Choice(tuple(sorted(chosen, reverse=True)), "+".join(named) or "run")
 
@@ -132,6 +136,21 @@ def _resting_on(engine: Engine, runs: set[str]) -> set[str]:
     return runs_with(engine.store, quotes, "value.premises") if runs else set()
 
 
+def _repeated(engine: Engine, runs: set[str]) -> set[str]:
+    """The runs whose words a note or a turn among these repeats, and those that recalled such a note or read it."""
+    notes, turns = (
+        runs.intersection(newest(engine.store, Filter(command=command, with_erased=False)))
+        for command in ("remember", "chat")
+    )
+    parents = {
+        engine.runs.read(run, "request.remember", "request.chat")[0].content.get("parent") for run in notes | turns
+    }
+    labels = [f"note {note}, ".encode() for note in notes]
+    kinds = "value.source", "value.outputs"
+    quoting = runs_with(engine.store, lambda body: any(one in body for one in labels), *kinds) if notes else set()
+    return (parents - {None}) | quoting
+
+
 def _echoes(runs: set[str], body: bytes) -> bool:
     return any(name.decode() in runs for name in _PARENT.findall(body))
 
@@ -149,6 +168,7 @@ def _clear_home(engine: Engine) -> list[str]:
     remains = [f"The damaged spool {path} may hold the text. Delete it." for path in engine.ledger.spool.damaged()]
     try:
         engine.cache.clear()
+        learning.drop_erased(engine)
         for folder in (*engine.home.glob("changes/*"), *engine.home.glob("undo/*")):
             if (state := state_of(engine.store, folder.name)) and state.erased:
                 with suppress(FileNotFoundError):

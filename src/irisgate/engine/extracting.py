@@ -72,7 +72,7 @@ def rows(
 def wanted(request: Deliberation) -> Sequence[FieldSpec]:
     """The columns: a question is one of its own."""
     if request.question:
-        deliberating.require(request, "question", request.question)
+        deliberating.require(request, "ask")
         return [plain_question(request.question)]
     if request.domain is None:
         raise UsageError("Name the pack whose fields are wanted, as in domain='contracts'.")

@@ -38,7 +38,7 @@ def by_cause(engine: Engine, limit: int) -> list[Group]:
         state = engine.state(run_id)
         if state.command not in proposals.COMMANDS:
             continue
-        if run := proposals.outcome(engine, run_id):
+        if run := proposals.outcome_at(engine, state):
             request = run.request or ", ".join(step.action for step in (run.plan.steps if run.plan else ()))
             found[_cause(run)].append(Failed(run_id=run_id, status=run.status, request=request, message=run.message))
         else:

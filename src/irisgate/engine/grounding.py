@@ -16,7 +16,7 @@ from irisgate.engine import confining, deliberating
 from irisgate.engine.core import Caller, Engine
 from irisgate.errors import UsageError
 
-MAX_STATEMENTS = 500
+_MAX_STATEMENTS = 500
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ def check(
     wanted = [statements(one.premise.statement, changes) for one in declared]
     if not all(wanted):
         return Grounds(problem="A premise speaks of each changed file, but no changed file is known.")
-    if sum(map(len, wanted)) > MAX_STATEMENTS:
-        return Grounds(problem=f"The premises come to more than {MAX_STATEMENTS} statements. Split the plan.")
+    if sum(map(len, wanted)) > _MAX_STATEMENTS:
+        return Grounds(problem=f"The premises come to more than {_MAX_STATEMENTS} statements. Split the plan.")
     checked, bases = [], dict[str, Basis]()
     try:
         for one, texts in zip(declared, wanted, strict=True):

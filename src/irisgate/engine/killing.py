@@ -40,10 +40,15 @@ def kill(engine: Engine, run_id: str, caller: Caller, message: str | None = None
 
 
 def watched(
-    engine: Engine, verb: Verb[Any, ActionRun], request: Frozen, caller: Caller, after: RunState | None
+    engine: Engine,
+    verb: Verb[Any, ActionRun],
+    request: Frozen,
+    caller: Caller,
+    after: RunState | None,
+    run_id: str | None = None,
 ) -> ActionRun:
     """Record a segment that a `kill` can end."""
-    run_id, cancel, done = after.run_id if after else new_run_id(), threading.Event(), threading.Event()
+    run_id, cancel, done = after.run_id if after else run_id or new_run_id(), threading.Event(), threading.Event()
 
     def watch() -> None:
         while not done.wait(_WATCH_SECONDS) and not cancel.is_set():
@@ -84,7 +89,7 @@ def _as_it_stands(engine: Engine, state: RunState) -> ActionRun:
         raise UsageError(
             f"Run {run_id} ({state.command}) is {state.status}. Only an action that is open can be killed."
         )
-    if run := proposals.outcome(engine, run_id):
+    if run := proposals.outcome_at(engine, state):
         return run
     *_, asked = engine.runs.read(
         run_id, f"request.{state.command}", "request.modify", "request.approve", "request.perform"

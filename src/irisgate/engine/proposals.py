@@ -12,9 +12,11 @@ from irisgate.actions.stage import DryRun
 from irisgate.actions.undo import Kept
 from irisgate.engine.core import Engine
 from irisgate.errors import LedgerUnavailable
+from irisgate.ledger.run import RunState
 
 COMMANDS = ("do", "run", "undo", "call")
 WAITING = "outcome.awaiting_approval"
+UNFINISHED = ("awaiting_approval", "approved", "running")
 
 
 def proposed(engine: Engine, run_id: str) -> ActionRun:
@@ -41,15 +43,28 @@ def proposal(engine: Engine, run_id: str) -> Proposal:
 
 def outcome(engine: Engine, run_id: str) -> ActionRun | None:
     """How the run stands, unless it is under way, ended in a fault or was erased."""
-    state = engine.state(run_id)
-    found = () if state.erased else engine.runs.read(run_id, f"outcome.{state.status}")
+    return outcome_at(engine, engine.state(run_id))
+
+
+def outcome_at(engine: Engine, state: RunState) -> ActionRun | None:
+    """For a caller that has the state. A second look may find that the run has moved on."""
+    found = () if state.erased else engine.runs.read(state.run_id, f"outcome.{state.status}")
     return ActionRun.model_validate_json(found[-1].body) if found and state.command in COMMANDS else None
 
 
 def channel_of(engine: Engine, run_id: str) -> str:
     """The channel over which the latest proposal came."""
-    proposing = {f"request.{verb}" for verb in (*COMMANDS, "modify")}
-    return [one.actor for one in engine.runs.envelopes(run_id) if one.kind in proposing][-1].rpartition("@")[2]
+    return _proposing(engine, run_id)[-1].rpartition("@")[2]
+
+
+def proposers(engine: Engine, run_id: str) -> set[str]:
+    """The users who made the request, or revised it."""
+    return {actor.rpartition("@")[0] for actor in _proposing(engine, run_id)}
+
+
+def _proposing(engine: Engine, run_id: str) -> list[str]:
+    kinds = {f"request.{verb}" for verb in (*COMMANDS, "modify")}
+    return [one.actor for one in engine.runs.envelopes(run_id) if one.kind in kinds]
 
 
 def staged_in(engine: Engine, run_id: str) -> Path:
@@ -88,7 +103,7 @@ def undone_by(run: ActionRun) -> str | None:
 def tidy(engine: Engine, run_id: str) -> None:
     """Drop what a run that has ended no longer needs. An undo also ends the need for the data that it used."""
     with suppress(LedgerUnavailable):
-        if engine.state(run_id).status in {"awaiting_approval", "approved", "running"}:
+        if engine.state(run_id).status in UNFINISHED:
             return
         shutil.rmtree(staged_in(engine, run_id), ignore_errors=True)
         result = outcome(engine, run_id)

@@ -24,15 +24,20 @@ class Replay(Frozen):
 
 def replay(engine: Engine, run_id: str) -> Replay:
     """Run the same code on the recorded values. No model is loaded, no source is read and nothing is written."""
+    from irisgate.engine.queueing import QUEUED
+
     state = engine.state(run_id)
     if state.erased:
         raise Erased(state.run_id)
     run_id, entries = state.run_id, engine.runs.read(state.run_id)
-    if not (parts := segments([entry.envelope for entry in entries])) or state.command in {"import", "read"}:
+    if not (parts := segments([entry.envelope for entry in entries])) or state.command in {"import", "read", "train"}:
         raise UsageError(f"Run {run_id} went through no gate, so there is nothing to replay.")
     complete, difference = True, None
     for part in parts:
         opening, *rest = entries[part]
+        if rest and rest[-1].envelope.kind == QUEUED:  # Nothing was worked out in it.
+            complete = complete and part is not parts[-1]
+            continue
         verb, player = _verb(opening.envelope.kind.removeprefix("request.")), Player(run_id, rest)
         try:
             engine.play(verb, verb.request.model_validate_json(opening.body), player, threading.Event())
@@ -57,15 +62,20 @@ def replay(engine: Engine, run_id: str) -> Replay:
 
 
 def _verb(name: str) -> Verb[Any, Any]:
-    from irisgate.engine.acting import CALL, DO, MODIFY, RUN, UNDO
+    """The gates are imported late, since `iris log` and `iris verify` load this module too."""
     from irisgate.engine.approving import APPROVE, EXPIRE, RECOVER, REJECT, SALVAGE
     from irisgate.engine.calling import PERFORM
+    from irisgate.engine.conversing import RESPOND
     from irisgate.engine.deliberating import ASK, CHECK
     from irisgate.engine.killing import KILL
+    from irisgate.engine.proposing import CALL, DO, MODIFY, RUN, UNDO
+    from irisgate.engine.queueing import REFUSE, WITHDRAW
+    from irisgate.engine.remembering import FORGET, REMEMBER
+    from irisgate.engine.routing import CHAT
     from irisgate.engine.rules import ADOPT, REVOKE
 
     verbs: tuple[Verb[Any, Any], ...] = (CHECK, ASK, DO, RUN, MODIFY, UNDO, APPROVE, REJECT, KILL, EXPIRE, RECOVER)
-    for verb in (*verbs, SALVAGE, CALL, PERFORM, ADOPT, REVOKE):
+    for verb in (*verbs, SALVAGE, CALL, PERFORM, ADOPT, REVOKE, CHAT, RESPOND, REMEMBER, FORGET, REFUSE, WITHDRAW):
         if verb.name == name:
             return verb
     raise UsageError(f"This version of IRIS cannot replay a run of `{name}`. Upgrade IRIS.")

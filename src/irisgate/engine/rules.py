@@ -8,16 +8,17 @@ from typing import Literal
 from irisgate.actions import standing
 from irisgate.actions.result import ActionRun
 from irisgate.actions.standing import Scope
-from irisgate.engine import approving, proposals
+from irisgate.engine import approving, learning, proposals
 from irisgate.engine.core import AGENT_CHANNELS, Caller, Engine, Verb
-from irisgate.errors import UsageError
-from irisgate.frozen import Frozen
+from irisgate.engine.learning import Calibration
+from irisgate.errors import NotPermitted, UsageError
+from irisgate.frozen import Frozen, printable
 from irisgate.ledger.entry import Overtaken, now, stamp
 from irisgate.ledger.finding import ending_in
 from irisgate.ledger.tape import clock
 from irisgate.workers.coordinator import Coordinator
 
-End = Literal["revoked", "expired", "suspended"]
+_End = Literal["revoked", "expired", "suspended"]
 _ADOPTED = "outcome.adopted"
 
 
@@ -42,20 +43,44 @@ class Rule(Frozen):
 
 
 class _Ending(Frozen):
-    end: End
+    end: _End
     message: str
 
 
 def active(engine: Engine) -> list[Rule]:
-    """This home's rules, oldest first. Those that have expired are ended on the way."""
+    """This home's rules, oldest first. Those that have expired, and habits that went wrong, are ended on the way."""
     rules = []
     for rule_id in ending_in(engine.store, _ADOPTED):
         rule = Rule.model_validate_json(engine.runs.read(rule_id, _ADOPTED)[-1].body)
-        if rule.home == str(engine.home) and rule.expires_at > now():
-            rules.append(rule)
-        elif rule.home == str(engine.home):
+        if rule.home != str(engine.home):
+            continue
+        if rule.expires_at <= now():
             _end(engine, rule_id, "expired", f"It expired at {rule.expires_at}.", Caller("system"))
+        elif mishap := _mishap(engine, rule):
+            _suspend(engine, [rule_id], f"Run {mishap}, which is of its kind, failed or was undone.")
+            engine.tell(f"The standing rule for {rule.scope} is suspended, since run {mishap} failed or was undone.")
+        else:
+            rules.append(rule)
     return rules
+
+
+def suggested(engine: Engine) -> Calibration:
+    """The calibration, without the suggestions that a rule covers already."""
+    found = learning.calibrate(engine)
+    held = {(rule.workspace, rule.channel, rule.scope.habit) for rule in active(engine)}
+    fresh = [one for one in found.suggestions if (one.workspace, one.channel, one.habit) not in held]
+    return found.model_copy(update={"suggestions": tuple(fresh) if engine.config.actions.rule_hours else ()})
+
+
+def adopt(engine: Engine, suggestion_id: str, caller: Caller) -> Rule:
+    """The id is a digest of the rule's terms, and the evidence for it must hold now."""
+    if caller.channel in AGENT_CHANNELS:
+        raise UsageError("An agent cannot adopt a rule. A person does that, with `iris rules --adopt`.")
+    for one in suggested(engine).suggestions:
+        if one.suggestion_id == suggestion_id.strip().lower():
+            place = {"workspace": one.workspace, "channel": one.channel, "home": str(engine.home)}
+            return engine.record(ADOPT, _Adoption(scope=Scope(habit=one.habit), parent=one.runs[-1], **place), caller)
+    raise UsageError(f"No rule {printable(suggestion_id)} is suggested now. `iris calibrate` lists those that are.")
 
 
 def offer(engine: Engine, run: ActionRun) -> Scope | None:
@@ -86,21 +111,36 @@ def approve_always(engine: Engine, run_id: str, digest: str, caller: Caller) -> 
     return result.model_copy(update={"message": f"{result.message} {adopted}"})
 
 
-def covering(engine: Engine, run: ActionRun) -> list[Rule]:
+def _covering(engine: Engine, run: ActionRun) -> list[Rule]:
     """The rules that together cover a run, if any do."""
+    if run.status != "awaiting_approval" or not engine.config.actions.rule_hours:
+        return []
+    applicable = _applicable(engine, run)
+    if habits := [rule for rule in applicable if rule.scope.habit and rule.scope.habit.covers(run)]:
+        return habits[:1]
     if (needed := _needed(engine, run)) is None:
         return []
-    used = [rule for rule in _applicable(engine, run) if needed.without([rule.scope]) != needed]
+    used = [rule for rule in applicable if needed.without([rule.scope]) != needed]
     return used if needed.without(rule.scope for rule in used) == Scope() else []
+
+
+def is_about_to_pass(engine: Engine, run: ActionRun) -> bool:
+    """An agent's process approves what a rule covers. Any other proposal met the rules only when it was made."""
+    if engine.config.actions.second_person or proposals.channel_of(engine, run.run_id) not in AGENT_CHANNELS:
+        return False
+    return bool(_covering(engine, run))
 
 
 def approve_if_covered(engine: Engine, run: ActionRun, *, handed: bool = False) -> ActionRun:
     """It is recorded as the approval of whoever adopted the rule. A commit that fails suspends the rule."""
-    if engine.ledger.spool.waiting or not (used := covering(engine, run)):
+    if engine.ledger.spool.waiting or not (used := _covering(engine, run)):
         return run
     assert run.preview is not None
     adopter, ids = Caller("rule", user=used[-1].adopted_by.rpartition("@")[0]), [rule.rule_id for rule in used]
-    result = approving.approve(engine, run.run_id, run.preview.digest, adopter, rules=ids, handed=handed)
+    try:
+        result = approving.approve(engine, run.run_id, run.preview.digest, adopter, rules=ids, handed=handed)
+    except NotPermitted:  # The policy needs someone other than the adopter.
+        return run
     if result.status == "failed":
         _suspend(engine, ids, f"Run {run.run_id}, which it approved, failed.")
     return result
@@ -126,12 +166,20 @@ def after_undo(engine: Engine, undone: str) -> None:
             engine.tell(f"The standing rule for {rule.scope} is suspended. Adopt it again at the next prompt.")
 
 
+def _mishap(engine: Engine, rule: Rule) -> str | None:
+    if rule.scope.habit is None:
+        return None
+    return learning.mishap_since(
+        engine, rule.workspace, rule.scope.habit.signature, engine.state(rule.rule_id).started_at
+    )
+
+
 def _suspend(engine: Engine, rule_ids: Sequence[str], cause: str) -> None:
     for rule_id in rule_ids:
         _end(engine, rule_id, "suspended", cause, Caller("system"))
 
 
-def _end(engine: Engine, rule_id: str, end: End, message: str, caller: Caller) -> None:
+def _end(engine: Engine, rule_id: str, end: _End, message: str, caller: Caller) -> None:
     if (state := engine.state(rule_id)).status == "adopted":
         with suppress(Overtaken):
             engine.record(REVOKE, _Ending(end=end, message=message), caller, state)

@@ -17,12 +17,12 @@ from irisgate.actions.approval import has_expired
 from irisgate.actions.result import ActionRun
 from irisgate.engine import approving, proposals, rules
 from irisgate.engine.core import Engine
+from irisgate.engine.proposals import UNFINISHED
 from irisgate.errors import UsageError
 from irisgate.ledger.entry import Erased, now, state_of
 
 _POLL_SECONDS = 0.1
 _KEPT_SECONDS = 7 * 86_400
-_OPEN = ("awaiting_approval", "approved", "running")
 
 
 class Ticket:
@@ -52,7 +52,7 @@ class Ticket:
 
     def deliver(self, run: ActionRun) -> None:
         """The sender has been told how the run ended, so an equal call is from now on a new one."""
-        if run.status not in _OPEN:
+        if run.status not in UNFINISHED:
             with self._locked(), suppress(FileNotFoundError):
                 if self._open.read_text(encoding="ascii") == run.run_id:
                     self._open.unlink()
@@ -73,7 +73,7 @@ class Ticket:
         if run.undoable and path == self._open and proposals.kept(self._engine, run.run_id).since is None:
             return None  # It was undone, so its result is no longer true.
         # What has waited until it expired, or was cut off that long ago, is asked anew.
-        return None if path == self._open and run.status in _OPEN and has_expired(run, now()) else run
+        return None if path == self._open and run.status in UNFINISHED and has_expired(run, now()) else run
 
     def _forget_old(self) -> None:
         """Once a day."""
@@ -95,7 +95,7 @@ def current(engine: Engine, run_id: str) -> ActionRun:
         raise Erased(state.run_id)
     if state.command not in proposals.COMMANDS:
         raise UsageError(f"Run {state.run_id} ({state.command}) is not an action. `iris log` shows it.")
-    if run := proposals.outcome(engine, state.run_id):
+    if run := proposals.outcome_at(engine, state):
         return run
     entries = engine.runs.read(state.run_id, f"request.{state.command}", proposals.WAITING, f"fault.{state.status}")
     if state.status == "running":
@@ -111,7 +111,7 @@ def awaited(engine: Engine, run: ActionRun, seconds: float, cancel: threading.Ev
     """Wait for the answer only while a person is watching for proposals, since no one else would know to give it."""
     deadline, head = time.monotonic() + seconds, None
     while run.status in {"awaiting_approval", "running"} and time.monotonic() < deadline:
-        watched = is_watched(engine)
+        watched = _is_watched(engine)
         if not engine.ledger.spool.waiting and head != (head := engine.store.head()):
             run = _by_rule(engine, current(engine, run.run_id))  # The answer to another run may have been a rule.
         elif not watched or cancel.wait(_POLL_SECONDS):
@@ -139,7 +139,7 @@ def watching(engine: Engine) -> Iterator[None]:
         yield
 
 
-def is_watched(engine: Engine) -> bool:
+def _is_watched(engine: Engine) -> bool:
     with suppress(Timeout), _watch(engine).acquire(blocking=False):
         return False
     return True

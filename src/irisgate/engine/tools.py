@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from pydantic import PydanticUserError
+from pydantic import JsonValue, PydanticUserError
 
 from irisgate.actions.plan import Plan
 from irisgate.actions.request.listing import Offer
@@ -15,23 +15,32 @@ from irisgate.actions.tools.tool import Toolbox
 from irisgate.config import ActionPolicy
 from irisgate.engine.consulting import consulting_tools
 from irisgate.engine.core import AGENT_CHANNELS, Caller, Engine
+from irisgate.engine.intents import about_notes
+from irisgate.engine.remembering import memory_tools
 from irisgate.errors import UsageError
 
 
 @dataclass
 class RunTools:
-    """No added tool can take the name of a built-in one."""
+    """No added tool can take the name of a built-in one, except for `remember` and `recall`."""
 
     engine: Engine
     policy: ActionPolicy
     caller: Caller
 
     def given(self, plan: Plan) -> Toolbox:
-        return {**self._built_in, **self._added(step.action for step in plan.steps)}
+        added = self._added(step.action for step in plan.steps)
+        return {**self._built_in, **memory_tools(self.engine, self.caller), **added}
 
     def planned(self, plan: Plan) -> Toolbox:
         """A model's plan gets neither the shell nor SQL."""
         return {**TOOLS, **self._added(step.action for step in plan.steps)}
+
+    def direct(self, request: str) -> JsonValue:
+        wish = about_notes(request)
+        if wish is None or self._added([wish.kind]):
+            return None
+        return {"steps": [{"action": wish.kind, "args": {"text": wish.text}}]}
 
     def offers(self, request: str) -> Iterator[Offer]:
         """A tool whose arguments JSON cannot describe is not offered."""

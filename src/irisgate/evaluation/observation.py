@@ -1,16 +1,14 @@
 """One row held against its result."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from irisgate.deliberation.report import Evidence, Report
+from irisgate.deliberation.report import Evidence, Report, cited
+from irisgate.documents.terms import words
 from irisgate.evaluation.rows import Row
 
 APART = ("error", "unaudited", "no_claims")
 
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 _POLAR = {"yes": "yes", "si": "yes", "no": "no", "maybe": "maybe"}
 _RUN = 4
 
@@ -47,7 +45,7 @@ def observe(row: Row, result: Report | str, texts: Mapping[str, str] | None = No
     status = result.conclusion.status
     quotes = list({q: None for c in result.claims for q in (*c.evidence, *(o.evidence for o in c.objections)) if q})
     sources = {s.source_id: row.texts.get(s.sha256, (texts or {}).get(s.source_id)) for s in result.sources}
-    cited = [_words(evidence.quote) for evidence in quotes]
+    quoted = [words(evidence.quote) for evidence in quotes]
     cause = "".join(f" {item.question} {item.reason}" for item in result.unresolved[-1:])
     return Observation(
         row,
@@ -58,20 +56,14 @@ def observe(row: Row, result: Report | str, texts: Mapping[str, str] | None = No
         threshold=result.audit.threshold,
         scripted=result.audit.scripted,
         claims=len(result.claims),
-        gold_found=sum(any(_same_passage(gold, quote) for quote in cited) for gold in map(_words, row.evidence)),
+        gold_found=sum(any(_same_passage(gold, quote) for quote in quoted) for gold in map(words, row.evidence)),
         verbatim=tuple(_is_verbatim(evidence, sources.get(evidence.source_id)) for evidence in quotes),
         right=result.released and _gives_answer(row, result),
     )
 
 
-def _words(text: str) -> list[str]:
-    """Without case, accents or punctuation. A figure stays whole, so that 5 is not found in 1.5."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return _WORD.findall("".join(letter for letter in letters if not unicodedata.combining(letter)))
-
-
-def _contains(words: Sequence[str], part: Sequence[str]) -> bool:
-    return bool(part) and f" {' '.join(part)} " in f" {' '.join(words)} "
+def _contains(whole: Sequence[str], part: Sequence[str]) -> bool:
+    return bool(part) and f" {' '.join(part)} " in f" {' '.join(whole)} "
 
 
 def _same_passage(gold: Sequence[str], quote: Sequence[str]) -> bool:
@@ -89,15 +81,14 @@ def _is_verbatim(evidence: Evidence, text: str | None) -> bool | None:
 
 
 def _is_polar(row: Row) -> bool:
-    return bool(row.answers) and all(" ".join(_words(answer)) in _POLAR for answer in row.answers)
+    return bool(row.answers) and all(" ".join(words(answer)) in _POLAR for answer in row.answers)
 
 
 def _gives_answer(row: Row, report: Report) -> bool:
     """A yes, no or maybe is right only if no claim of the conclusion says otherwise."""
     if not _is_polar(row):
-        said = _words(report.conclusion.text)
-        return any(_contains(said, _words(answer)) for answer in row.answers)
-    rests_on = {name for sentence in report.conclusion.sentences for name in sentence.claims}
-    short = [_words(claim.short_answer or "") for claim in report.claims if claim.claim_id in rests_on]
-    given = {_POLAR[words[0]] for words in short if words and words[0] in _POLAR}
-    return bool(given) and given <= {_POLAR[_words(answer)[0]] for answer in row.answers}
+        said = words(report.conclusion.text)
+        return any(_contains(said, words(answer)) for answer in row.answers)
+    short = [words(claim.short_answer or "") for claim in cited(report)]
+    given = {_POLAR[answer[0]] for answer in short if answer and answer[0] in _POLAR}
+    return bool(given) and given <= {_POLAR[words(answer)[0]] for answer in row.answers}

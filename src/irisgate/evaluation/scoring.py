@@ -16,7 +16,7 @@ from irisgate.evaluation.intervals import Estimate, Sums, bootstrap, rate
 from irisgate.evaluation.observation import APART, Observation
 from irisgate.frozen import Frozen
 
-BINS = 10
+_BINS = 10
 _LENGTHS = {"1": range(2), "2-3": range(2, 4), "4-6": range(4, 7), "7+": range(7, 10**9)}
 
 
@@ -128,7 +128,7 @@ def _claims(seen: Sequence[Observation]) -> ClaimScores:
         good_withheld_by_claims={
             name: rate(not one.released for one in good if one.claims in lengths) for name, lengths in _LENGTHS.items()
         },
-        reliability=tuple(_bin(place, [one for one in scored if _place(one) == place]) for place in range(BINS)),
+        reliability=tuple(_bin(place, [one for one in scored if _place(one) == place]) for place in range(_BINS)),
     )
 
 
@@ -165,14 +165,16 @@ def _ratio(sums: Sums) -> float:
 
 
 def _place(one: Observation) -> int:
-    return min(int(one.credibility * BINS), BINS - 1)
+    return min(int(one.credibility * _BINS), _BINS - 1)
 
 
 def _gaps(one: Observation) -> list[float]:
     """1 for the row, then how far its credibility is from its label, in the column of its bin."""
-    return [1, *((one.credibility - one.row.good) * (place == _place(one)) for place in range(BINS))]
+    return [1, *((one.credibility - one.row.good) * (place == _place(one)) for place in range(_BINS))]
 
 
 def _bin(place: int, members: Sequence[Observation]) -> Bin:
     mean = round(math.fsum(one.credibility for one in members) / len(members), 4) if members else None
-    return Bin(low=place / BINS, high=(place + 1) / BINS, credibility=mean, good=rate(one.row.good for one in members))
+    return Bin(
+        low=place / _BINS, high=(place + 1) / _BINS, credibility=mean, good=rate(one.row.good for one in members)
+    )

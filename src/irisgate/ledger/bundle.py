@@ -13,11 +13,12 @@ from irisgate.ledger import chain, scanning
 from irisgate.ledger.chain import Damage, Envelope, Link, Verification
 from irisgate.ledger.checkpoints import Checkpoints
 from irisgate.ledger.entry import Entry
-from irisgate.ledger.signing import Checkpoint, Count, Hash, Signed, Signer, key_id, read_json
+from irisgate.ledger.files import read_json
+from irisgate.ledger.signing import Checkpoint, Count, Hash, Signed, Signer, key_id
 from irisgate.ledger.store import Store
 
 MAX_BYTES = 1_000_000_000
-MAX_BETWEEN = 200_000
+_MAX_BETWEEN = 200_000
 
 
 class Seal(Signed):
@@ -72,8 +73,10 @@ def make(store: Store, checkpoints: Checkpoints, signer: Signer, run_id: str, re
     run = store.read(run_id)
     first, last = run[0].envelope, run[-1].envelope
     anchors = [checkpoint.anchor for checkpoint in (checkpoints.latest(), reach) if checkpoint]
-    if reach and not last.position <= reach.position <= first.position + MAX_BETWEEN:
-        raise UsageError(f"The checkpoint must be from after the run, and within {MAX_BETWEEN:,} entries of its start.")
+    if reach and not last.position <= reach.position <= first.position + _MAX_BETWEEN:
+        raise UsageError(
+            f"The checkpoint must be from after the run, and within {_MAX_BETWEEN:,} entries of its start."
+        )
     # An entry that was forged with a fresh hash shows only further down the chain, and must not get a signature.
     links = scanning.envelopes(store, first.position, store.head()[0])
     if damage := chain.verify(links, anchors, (first.position - 1, first.previous)).damage:

@@ -6,7 +6,8 @@ from pathlib import Path
 from irisgate.errors import LedgerError, UsageError
 from irisgate.ledger import scanning
 from irisgate.ledger.chain import Verification
-from irisgate.ledger.signing import Checkpoint, Signer, key_id, read_json, write_whole
+from irisgate.ledger.files import read_json, write_whole
+from irisgate.ledger.signing import Checkpoint, Signer, key_id
 from irisgate.ledger.store import Store
 
 _START_ANEW = "If the ledger was restored or replaced on purpose, delete"

@@ -11,6 +11,9 @@ from irisgate.errors import UsageError
 from irisgate.ledger.chain import FORMAT, SALT_BYTES, Envelope, content_digest
 from irisgate.ledger.run import RunState, fold
 
+# The actor of the runs that the ledger writes by itself.
+SYSTEM = "iris@system"
+
 
 class Overtaken(UsageError):
     """Someone else appended to the run first."""

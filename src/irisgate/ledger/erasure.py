@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from irisgate.ledger.chain import ERASURE, Envelope
 from irisgate.ledger.entry import Draft
+from irisgate.ledger.finding import not_erased
 from irisgate.ledger.run import fold
 from irisgate.ledger.store import Store
 from irisgate.ledger.tables import contents, entries
@@ -15,7 +16,6 @@ from irisgate.ledger.tables import contents, entries
 _RUNS_AT_ONCE = 200
 _CLOSING = {"running": ("fault.cancelled",), "awaiting_approval": ("request.erase", "fault.cancelled")}
 
-_other = entries.alias()
 _SHARED = sa.select(contents.c.digest).where(contents.c.fingerprint.is_not(None))
 
 
@@ -46,7 +46,7 @@ def wipe(store: Store) -> str | None:
     It can be repeated, so an erasure that was cut off is finished by the next. The result says what prevented it.
     """
     with store.writing() as writer:
-        in_use = sa.select(entries.c.content).where(entries.c.content.in_(_SHARED), ~_is_erased())
+        in_use = sa.select(entries.c.content).where(entries.c.content.in_(_SHARED), not_erased())
         writer.connection.execute(contents.delete().where(contents.c.digest.in_(sa.except_(_SHARED, in_use))))
     with store.explained():
         return store.database.wipe()
@@ -56,8 +56,3 @@ def still_shared(store: Store, run_id: str, kind: str) -> list[bytes]:
     """The content of this kind that an erased run leaves behind, because other runs refer to it too."""
     query = sa.select(contents.c.body).join(entries, entries.c.content == contents.c.digest)
     return [row.body for row in store.rows(query.where(entries.c.run_id == run_id, entries.c.kind == kind))]
-
-
-def _is_erased() -> sa.ColumnElement[bool]:
-    last = sa.select(_other.c.kind).where(_other.c.run_id == entries.c.run_id).order_by(_other.c.sequence.desc())
-    return last.limit(1).scalar_subquery() == ERASURE

@@ -1,6 +1,6 @@
 """Finding runs by what their envelopes say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -49,6 +49,19 @@ def ending_in(store: Store, kind: str) -> list[str]:
     return [row.run_id for row in store.rows(query)]
 
 
+def touched(store: Store, after: int, until: int, kinds: Sequence[str], most: int) -> list[tuple[int, str]]:
+    """The position and run of the first entries of these kinds between two positions."""
+    # Joined to a text, the kind is no longer indexed, so that only the new entries are looked at.
+    fits = entries.c.position.between(after + 1, until), (entries.c.kind + "").in_(kinds)
+    query = sa.select(entries.c.position, entries.c.run_id).where(*fits).order_by(entries.c.position).limit(most)
+    return [tuple(row) for row in store.rows(query)]
+
+
+def not_erased() -> sa.ColumnElement[bool]:
+    """The condition that an entry's run does not end in an erasure."""
+    return _last(_other.c.kind) != ERASURE
+
+
 def _conditions(wanted: Filter) -> Iterator[sa.ColumnElement[bool]]:
     if wanted.command:
         # Joined to a text, the kind is no longer indexed, so that the newest runs are walked in order and not sorted.
@@ -58,7 +71,7 @@ def _conditions(wanted: Filter) -> Iterator[sa.ColumnElement[bool]]:
     if until := min(filter(None, (wanted.until, wanted.idle_since)), default=None):
         yield entries.c.time < until
     if not wanted.with_erased:
-        yield _last(_other.c.kind) != ERASURE
+        yield not_erased()
     if wanted.idle_since:
         yield _last(_other.c.time) < wanted.idle_since
     if wanted.status:

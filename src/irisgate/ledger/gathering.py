@@ -11,11 +11,9 @@ from pydantic import ValidationError
 from ulid import ULID
 
 from irisgate.frozen import Frozen
-from irisgate.ledger.entry import Draft, stamp
+from irisgate.ledger.entry import SYSTEM, Draft, stamp
 from irisgate.ledger.passed import folder_in
 from irisgate.ledger.store import Store
-
-_ACTOR = "iris@system"
 
 
 class _Read(Frozen):
@@ -50,7 +48,7 @@ def gather(store: Store, home: Path) -> None:
 def _record(store: Store, run_id: str, files: list[Path]) -> None:
     with store.writing() as writer:
         words = f"{len(files):,} read{'s' * (len(files) > 1)} that passed"
-        writer.add(Draft(run_id, 1, "request.read", _ACTOR, json.dumps({"words": words}).encode()))
+        writer.add(Draft(run_id, 1, "request.read", SYSTEM, json.dumps({"words": words}).encode()))
         reads = 0
         for path in files:
             with suppress(ValidationError):
@@ -60,4 +58,4 @@ def _record(store: Store, run_id: str, files: list[Path]) -> None:
                 writer.add(Draft(run_id, reads + 2, "passed", read.actor, body, time=time))
                 reads += 1
         totals = _Passed(reads=reads, unreadable=len(files) - reads)
-        writer.add(Draft(run_id, reads + 2, "outcome.passed", _ACTOR, totals.model_dump_json().encode()))
+        writer.add(Draft(run_id, reads + 2, "outcome.passed", SYSTEM, totals.model_dump_json().encode()))

@@ -10,15 +10,13 @@ from ulid import ULID
 
 from irisgate.frozen import Frozen, omitted
 from irisgate.ledger.chain import ERASURE, Damage, Verification
-from irisgate.ledger.entry import Draft, Overtaken, state_of
+from irisgate.ledger.entry import SYSTEM, Draft, Overtaken, state_of
 from irisgate.ledger.spool import Spool
 from irisgate.ledger.store import Store
 from irisgate.ledger.writer import Writer
 
-_ACTOR = "iris@system"
 
-
-class Window(Frozen):
+class _Window(Frozen):
     """The spool as it was found: the times of its first and last entry, how many it held, and the last one's hash."""
 
     first: str | None
@@ -28,7 +26,7 @@ class Window(Frozen):
     damage: Damage | None = omitted()
 
 
-class Imported(Frozen):
+class _Imported(Frozen):
     """`known` entries had reached the ledger after all. Those of a run that someone else had ended meanwhile are
     `displaced` into the import's own run, or are `dropped` if that run was erased."""
 
@@ -59,14 +57,14 @@ def _import(store: Store, spool: Spool, found: Verification) -> int:
     run_id, done = _record_of(store, first)
     if done == found.entries and not found.damage:
         return 0
-    counts, last, overtaken = dict.fromkeys(Imported.model_fields, 0), None, set[str]()
+    counts, last, overtaken = dict.fromkeys(_Imported.model_fields, 0), None, set[str]()
     with store.writing() as writer, closing(spool.drafts()) as spooled:
         written = len(writer.envelopes(run_id))
 
         def note(kind: str, body: str) -> None:
             nonlocal written
             written += 1
-            writer.add(Draft(run_id, written, kind, _ACTOR, body.encode()))
+            writer.add(Draft(run_id, written, kind, SYSTEM, body.encode()))
 
         note("request.import", "{}")
         for draft, _ in islice(spooled, done, found.entries):
@@ -78,11 +76,11 @@ def _import(store: Store, spool: Spool, found: Verification) -> int:
                     "displaced",
                     json.dumps({"parent": draft.run_id, **fields, "body": draft.body.decode()}, ensure_ascii=False),
                 )
-        window = Window(
+        window = _Window(
             first=first and first[0].time, last=last, count=found.entries, hash=found.head, damage=found.damage
         )
         note("spool", window.model_dump_json())
-        note("outcome.imported", Imported(**counts).model_dump_json())
+        note("outcome.imported", _Imported(**counts).model_dump_json())
     return counts["added"] + counts["displaced"]
 
 

@@ -45,10 +45,14 @@ def fold(envelopes: Sequence[Envelope]) -> RunState:
     )
 
 
+def closes(kind: str) -> bool:
+    """Whether an entry of this kind ends its segment."""
+    return kind.startswith(("outcome.", "fault."))
+
+
 def may_follow(last: str, kind: str) -> bool:
     """A segment that is closed stays closed, even to a late entry whose sequence number happens to fit."""
-    is_closed = last.startswith(("outcome.", "fault."))
-    return last != ERASURE and (not is_closed or kind == ERASURE or kind.startswith("request."))
+    return last != ERASURE and (not closes(last) or kind == ERASURE or kind.startswith("request."))
 
 
 def segments(envelopes: Sequence[Envelope]) -> list[slice]:

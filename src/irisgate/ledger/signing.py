@@ -1,9 +1,6 @@
 """Ed25519 keys, and the statements that are signed with them."""
 
 import hashlib
-import json
-import os
-import tempfile
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +9,16 @@ from typing import Annotated, Any, Literal, TypeVar
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from pydantic import Field, StrictInt, ValidationError
+from pydantic import Field, StrictInt
 
 from irisgate.errors import LedgerError, UsageError
-from irisgate.frozen import Frozen, first_problem, without_repeats
+from irisgate.frozen import Frozen
 from irisgate.ledger.chain import GENESIS, Anchor, canonical
 from irisgate.ledger.entry import now
+from irisgate.ledger.files import private_key, read_limited, write_whole
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Count = Annotated[StrictInt, Field(ge=0, lt=2**53)]
-_SMALL_FILE = 100_000
 
 
 class Signed(Frozen):
@@ -61,7 +58,6 @@ class Checkpoint(Signed):
 
 
 S = TypeVar("S", bound=Signed)
-F = TypeVar("F", bound=Frozen)
 
 
 class Signer:
@@ -82,12 +78,7 @@ class Signer:
     @cached_property
     def _key(self) -> Ed25519PrivateKey:
         try:
-            if not os.path.lexists(self.private):
-                fresh = Ed25519PrivateKey.generate()
-                with suppress(FileExistsError):  # Of the processes that start together, the first one's key holds.
-                    data = fresh.private_bytes(pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption())
-                    write_whole(self.private, data, replace=False)
-            if not isinstance(key := pem.load_pem_private_key(self.private.read_bytes(), None), Ed25519PrivateKey):
+            if not isinstance(key := private_key(self.private, Ed25519PrivateKey.generate), Ed25519PrivateKey):
                 raise TypeError
             public = key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo)
             if not self.public.exists() or self.public.read_bytes() != public:
@@ -106,47 +97,9 @@ def key_id(key: str) -> str:
 
 
 def read_key(path: Path) -> str:
-    data = _read(path, "key", _SMALL_FILE)
+    data = read_limited(path, "key")
     with suppress(ValueError, UnsupportedAlgorithm):
         if isinstance(key := pem.load_pem_public_key(data), Ed25519PublicKey):
             return key.public_bytes_raw().hex()
     what = "is a private key, which must stay secret" if b"PRIVATE" in data else "is not an Ed25519 public key in PEM"
     raise UsageError(f"{path} {what}. Give the signer's public-key.pem, as it is.")
-
-
-def read_json(path: Path, kind: type[F], noun: str, limit: int = _SMALL_FILE) -> F:
-    try:
-        if not isinstance(given := json.loads(_read(path, noun, limit), object_pairs_hook=without_repeats), dict):
-            raise ValueError("it holds no object")
-        return kind.model_validate(given)
-    except (ValueError, RecursionError) as error:
-        cause = first_problem(error) if isinstance(error, ValidationError) else f"as JSON: {error}"
-        raise UsageError(
-            f"{path} is no {noun} that this version of IRIS can read ({cause}). Get the file again, unchanged."
-        ) from error
-
-
-def write_whole(path: Path, data: bytes, *, replace: bool = True) -> None:
-    """After a crash the file is whole or as it was. Only its owner can read it."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".iris-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        (os.replace if replace else os.link)(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-
-
-def _read(path: Path, noun: str, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size  # A pipe has none.
-            data = b"" if size > limit else file.read(size or limit + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read the {noun} {path}: {error.strerror}. Check the path.") from error
-    if max(size, len(data)) > limit:
-        raise UsageError(f"{path} is larger than any {noun} can be ({limit / 10**6:,g} MB). Check the path.")
-    return data

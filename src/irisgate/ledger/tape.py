@@ -6,10 +6,10 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic import ValidationError
 
-from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem
 from irisgate.ledger.entry import Draft, Entry, now
 from irisgate.ledger.ledger import Ledger
+from irisgate.ledger.run import closes
 from irisgate.masking import Mask
 
 T = TypeVar("T", bound=Frozen)
@@ -51,9 +51,8 @@ class Recorder:
         self._written = written
 
     def request(self, verb: str, content: Frozen) -> None:
-        """Open a segment. A request cannot be masked, since it would then be another request."""
-        if name := self._mask.found_in(content.model_dump_json().encode()):
-            raise UsageError(f"The request holds the secret in {name}, which the ledger must not keep. Take it out.")
+        """Open a segment."""
+        self._mask.refuse(content.model_dump_json().encode())
         self.note(f"request.{verb}", content, decisive=self._written > 0)
 
     def value(self, key: str, kind: type[T], fetch: Callable[[], T], *, shared: bool = False) -> T:
@@ -69,7 +68,7 @@ class Recorder:
     def fault(self, status: str, content: Frozen) -> None:
         """End the segment. An interrupt may have come during an append, so the ledger says where it stands."""
         last = self._ledger.last(self.run_id)
-        if last is None or not last.kind.startswith(("outcome.", "fault.")):
+        if last is None or not closes(last.kind):
             self._written = max(self._written, last.sequence if last else 0)
             self.note(f"fault.{status}", content)
 

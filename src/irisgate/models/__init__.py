@@ -1,1 +1,1 @@
-"""Providers of generators and judges."""
+"""Providers of generators, judges and embedders."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from irisgate.cache import Cache
-from irisgate.config.models import ModelSpec
+from irisgate.config.models import DEFAULT_MODELS, ModelSpec
 from irisgate.models.download import OnDownload, locate
 from irisgate.models.embedded.kinds import load
 from irisgate.models.protocols import Embedder, Generator, Judge, Kind
@@ -14,6 +14,9 @@ from irisgate.models.remembering import RememberingEmbedder, RememberingJudge
 from irisgate.models.resident.client import Resident
 from irisgate.models.resident.sockets import private_folder
 from irisgate.models.scripted import Scripted
+from irisgate.models.tuned import TunedElsewhere, is_marked
+
+_STOCK = {spec.model for spec in DEFAULT_MODELS.values()}
 
 
 class ModelPool:
@@ -33,11 +36,19 @@ class ModelPool:
         generator: Generator = self._provider("generator", spec)
         return generator
 
+    def untuned_generator(self, spec: ModelSpec) -> Generator:
+        """For every role but the response. A server is asked about its model with the first request."""
+        self._refuse_tuned(spec)
+        generator: Any = self.generator(spec)
+        return generator.untuned() if spec.provider == "ollama" else generator  # type: ignore[no-any-return]
+
     def judge(self, spec: ModelSpec, kind: Kind = "judge") -> Judge:
+        self._refuse_tuned(spec)
         judge = self._provider(kind, spec)
         return judge if isinstance(judge, Scripted) else RememberingJudge(judge, judge.identity, self._cache)
 
     def embedder(self, spec: ModelSpec) -> Embedder:
+        self._refuse_tuned(spec)
         model = self._provider("embedder", spec)
         return model if isinstance(model, Scripted) else RememberingEmbedder(model, model.identity, self._cache)
 
@@ -46,6 +57,11 @@ class ModelPool:
         with self._lock:
             for key in [key for key in self._loaded if key[1].is_remote]:
                 self._loaded.pop(key).close()
+
+    def _refuse_tuned(self, spec: ModelSpec) -> None:
+        """Finding a default model's files would cost every command an import of the hub."""
+        if spec.tuned or (spec.provider == "embedded" and spec.model not in _STOCK and is_marked(self._locate(spec))):
+            raise TunedElsewhere(spec.model)
 
     def _provider(self, kind: Kind, spec: ModelSpec) -> Any:
         with self._lock:

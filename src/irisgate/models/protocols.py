@@ -32,10 +32,13 @@ class Message(Frozen):
 
 
 class Prompt(Frozen):
-    """A chat whose next turn must fit a JSON schema. All messages but the last are the same from run to run."""
+    """A chat whose next turn must fit a JSON schema, or with none is plain text.
+
+    All messages but the last are the same from run to run.
+    """
 
     messages: tuple[Message, ...]
-    json_schema: dict[str, Any]
+    json_schema: dict[str, Any] | None
     max_tokens: int
 
 

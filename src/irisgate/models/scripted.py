@@ -1,6 +1,7 @@
 """A provider that answers from a JSON script, for testing a set-up offline."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -39,6 +40,7 @@ class _Script(Frozen):
     replies: tuple[_ReplyRule, ...] = ()
     scores: tuple[_ScoreRule, ...] = ()
     alike: tuple[tuple[str, ...], ...] = ()
+    seconds: float = Field(default=0, ge=0, le=3600)
 
 
 class Scripted:
@@ -54,16 +56,23 @@ class Scripted:
             raise UsageError(f"Bad script {path}: {first_problem(error)}. Correct it.") from error
 
     def generate(self, prompts: Sequence[Prompt], deadline: Deadline) -> list[Completion]:
-        deadline.check()
+        self._wait(deadline)
         return [self._reply(prompt.messages[-1].content) for prompt in prompts]
 
     def score(self, pairs: Sequence[Pair], deadline: Deadline) -> list[Scores | None]:
-        deadline.check()
+        self._wait(deadline)
         return [self._score(pair) for pair in pairs]
 
     def embed(self, texts: Sequence[str], deadline: Deadline) -> list[Vector]:
-        deadline.check()
+        self._wait(deadline)
         return [[0, *(any(phrase in text for phrase in group) for group in self._script.alike)] for text in texts]
+
+    def _wait(self, deadline: Deadline) -> None:
+        until = time.monotonic() + self._script.seconds
+        deadline.check()
+        while (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, 0.05))
+            deadline.check()
 
     def _reply(self, message: str) -> Completion:
         for rule in self._script.replies:

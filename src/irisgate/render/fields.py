@@ -13,9 +13,8 @@ from irisgate.deliberation.domains.pack import FieldSpec
 from irisgate.deliberation.domains.result import Extraction, FieldValue
 from irisgate.deliberation.report import Evidence
 from irisgate.engine.extracting import Row
-from irisgate.render.text import count, indented, name, prose
+from irisgate.render.text import SCRIPTED, count, indented, name, prose
 
-SCRIPTED = "A script stood in for a model, so this says nothing about the documents."
 _MARKS = {"resolved": ("✓", "green"), "unresolved": ("?", "yellow"), "unaudited": ("✗", "red")}
 _HEADLINES = {"complete": "bold green", "incomplete": "bold yellow", "unaudited": "bold red"}
 _COLUMN = 28

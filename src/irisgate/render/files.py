@@ -40,7 +40,7 @@ def _environment(*, html: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader("irisgate.render"),
         autoescape=html,
-        finalize=_html_text if html else _markdown_text,
+        finalize=html_text if html else _markdown_text,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -50,7 +50,7 @@ def _environment(*, html: bool) -> Environment:
     return environment
 
 
-def _html_text(value: object) -> object:
+def html_text(value: object) -> object:
     return value if isinstance(value, Markup) else visible(str(value).replace("\r\n", "\n").replace("\f", "\n"))
 
 

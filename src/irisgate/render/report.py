@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from rich.console import RenderableType
 from rich.text import Text
 
-from irisgate.deliberation.report import Claim, Evidence, Report
-from irisgate.render.text import indented, name, prose, spent
+from irisgate.deliberation.report import Claim, Evidence, Report, cited
+from irisgate.render.text import SCRIPTED, indented, name, prose, spent
 
 _HEADLINES = {
     "supported": ("SUPPORTED", "bold green"),
@@ -28,6 +28,24 @@ def render_report(report: Report) -> Iterator[RenderableType]:
         yield Text("\nNot claims", "bold")
         for other in report.not_claims:
             yield indented(Text(f"{other.kind.replace('_', '-')}: {prose(other.text)}", "dim"), 2)
+    yield from _ending(report)
+
+
+def render_answer(report: Report) -> Iterator[RenderableType]:
+    """For a conversation: the answer with its quotes, and of the other claims only those that are objected to."""
+    yield from _verdict(report, with_terms=False)
+    names = {source.source_id: source.name for source in report.sources}
+    doubted = [claim for claim in report.claims if not all(objection.answered for objection in claim.objections)]
+    plain = [claim for claim in cited(report) if report.released and claim not in doubted]
+    quotes = {(one.source_id, one.quote): one for claim in plain for one in claim.evidence if one.supports_claim}
+    yield from (_quote(evidence, names) for evidence in quotes.values())
+    for claim in doubted:
+        yield Text()
+        yield from _claim(claim, names)
+    yield from _ending(report)
+
+
+def _ending(report: Report) -> Iterator[RenderableType]:
     if report.unresolved:
         yield Text("\nUnresolved", "bold")
         for item in report.unresolved:
@@ -36,17 +54,17 @@ def render_report(report: Report) -> Iterator[RenderableType]:
     yield Text(f"\nrun {name(report.run_id)}{effort}{spent(report.audit.usage)}", "dim")
 
 
-def _verdict(report: Report) -> Iterator[RenderableType]:
+def _verdict(report: Report, *, with_terms: bool = True) -> Iterator[RenderableType]:
     conclusion = report.conclusion
     headline = Text.assemble(_HEADLINES[conclusion.status])
     if (terms := conclusion.terms) and conclusion.credibility is not None:
         headline.append(f"  credibility {conclusion.credibility:.2f}")
         parts = f"support {terms.support:.2f}, reliability {terms.reliability:.2f}, objections {terms.objections:.2f}"
-        if report.released:
+        if report.released and with_terms:
             headline.append(f"\n{conclusion.weakest_claim} sets it: {parts}; capped by {terms.cap}", "dim")
     yield headline
     if report.audit.scripted:
-        yield Text("A script stood in for a model, so this says nothing about the documents.", "bold magenta")
+        yield Text(SCRIPTED, "bold magenta")
     if budget := report.audit.budget_spent:
         yield Text(f"A closer look was called for, and a budget stopped it ({prose(budget)}).", "yellow")
     if reason := report.block_reason:

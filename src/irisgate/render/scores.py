@@ -41,8 +41,8 @@ _PLOT_WIDTH = 31
 
 def render_scores(scores: Json) -> Iterator[RenderableType]:
     yield from _census(scores)
-    yield Text(quotes_line(scores), "bold red" if scores["quotes"]["not_verbatim"] else "")
-    for title, lines in sections(scores):
+    yield Text(_quotes_line(scores), "bold red" if scores["quotes"]["not_verbatim"] else "")
+    for title, lines in _sections(scores):
         table = _table(title, "", "95% interval", "rows")
         for line in lines:
             table.add_row(*line)
@@ -55,8 +55,8 @@ def render_scores(scores: Json) -> Iterator[RenderableType]:
 def scores_html(scores: Json, name: str) -> str:
     from irisgate.render.files import html
 
-    summary = [census_line(scores), quotes_line(scores)]
-    return html("scores.html", scores=scores, name=name, summary=summary, sections=list(sections(scores)))
+    summary = [_census_line(scores), _quotes_line(scores)]
+    return html("scores.html", scores=scores, name=name, summary=summary, sections=list(_sections(scores)))
 
 
 def render_fit(fit: Json) -> Iterator[RenderableType]:
@@ -83,19 +83,19 @@ def render_fit(fit: Json) -> Iterator[RenderableType]:
         yield from _advice(fit)
 
 
-def census_line(scores: Json) -> str:
+def _census_line(scores: Json) -> str:
     apart = ", ".join(f"{number:,} {status}" for status, number in scores["apart"].items() if number)
     scored = scores["rows"] - sum(scores["apart"].values())
     return f"{scored:,} of {count(scores['rows'], 'row')} scored." + (f" Counted apart: {apart}." if apart else "")
 
 
-def quotes_line(scores: Json) -> str:
+def _quotes_line(scores: Json) -> str:
     quotes = scores["quotes"]
     line = f"{quotes['not_verbatim']:,} of {count(quotes['total'] - quotes['unchecked'], 'quote')} not verbatim."
     return line + (f" {quotes['unchecked']:,} not checked: no source at hand." if quotes["unchecked"] else "")
 
 
-def sections(scores: Json) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
+def _sections(scores: Json) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
     """Each table's title and lines. A figure that no row bears on is left out."""
     for kind, names in _NAMES.items():
         if not (figures := scores[kind]) or not figures["scored"]:
@@ -121,7 +121,7 @@ def _line(name: str, estimate: Json, decimal: bool) -> tuple[str, ...]:
 def _census(scores: Json) -> Iterator[RenderableType]:
     if scores["scripted"]:
         yield Text("A script stood in for a model, so this says nothing about the gate.", "bold magenta")
-    yield Text(census_line(scores), "bold")
+    yield Text(_census_line(scores), "bold")
     yield from (Text(f"  {prose(problem)}", "red") for problem in scores["problems"][:_SHOWN_PROBLEMS])
     if (more := len(scores["problems"]) - _SHOWN_PROBLEMS) > 0:
         yield Text(f"  and {more:,} more, which --json lists", "red")

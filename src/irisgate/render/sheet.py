@@ -10,8 +10,8 @@ from irisgate.deliberation.domains.pack import FieldSpec
 from irisgate.deliberation.domains.result import Extraction, FieldValue
 from irisgate.documents.dates import MONTH_NUMBERS
 from irisgate.engine.extracting import Row
-from irisgate.render.fields import SCRIPTED, place
-from irisgate.render.text import name, prose
+from irisgate.render.fields import place
+from irisgate.render.text import SCRIPTED, name, prose
 
 Cell = bool | int | float | str | datetime.date | None
 

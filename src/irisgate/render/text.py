@@ -12,6 +12,8 @@ from rich.text import Text
 if TYPE_CHECKING:
     from irisgate.models.protocols import Usage
 
+SCRIPTED = "A script stood in for a model, so this says nothing about the documents."
+
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f"
     "\u200b\u2060-\u2064\U000e0100-\U000e01ef]"

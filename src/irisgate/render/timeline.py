@@ -15,7 +15,7 @@ from irisgate.render.text import count, name, prose
 _WIDTH = 160
 _STYLES = {"request": "cyan", "outcome": "bold", "fault": "red", "failure": "red", "erasure": "yellow"}
 # Entries that only a replay needs.
-_SILENT = {"value.clock", "value.tools", "value.local_policy", "value.outputs", "value.sources"}
+_SILENT = {"value.clock", "value.tools", "value.local_policy", "value.outputs", "value.sources", "value.entries"}
 
 
 def render_timeline(run: RunLog) -> Iterator[RenderableType]:
@@ -104,6 +104,13 @@ _KINDS: dict[str, Callable[[Any], str]] = {
     "outcome.passed": lambda c: (
         f"PASSED {count(c['reads'], 'read')}" + f", {c['unreadable']:,} more unreadable" * bool(c["unreadable"])
     ),
+    "value.experience": lambda c: f"experience: {', '.join(e['signature'] for e in c['experience']) or 'none'}",
+    "value.route": lambda c: f"the router suggests {c['route']}, with confidence {c['confidence']:.2f}",
+    "outcome.routed": lambda c: f"ROUTED {c['route']}" + f", as {c.get('intent')}" * ("intent" in c),
+    "request.respond": lambda c: "respond" + f", to run {c.get('parent')}" * ("parent" in c),
+    "outcome.replied": lambda c: f"REPLIED by the {c['by']}: {c['text']}",
+    "outcome.remembered": lambda c: f"REMEMBERED from a {c['origin']}, for {c['user']} in {c['workspace']}",
+    "outcome.queued": lambda _: "QUEUED for the cluster",
     "outcome.adopted": lambda c: f"ADOPTED for {c['workspace']} until {c['expires_at']}",
     "request.approve": lambda c: "approve" + f", by the standing rule {', '.join(c.get('rules', ()))}" * ("rules" in c),
     "erasure": lambda c: f"ERASED by {c['reason']}",

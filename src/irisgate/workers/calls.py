@@ -20,8 +20,8 @@ def question(role: Role[Any, Any], worker: Worker[Any, Any], limits: Limits) -> 
     task = worker.task
     if isinstance(task.input, JudgeInput | SearchInput):
         return task.input
-    messages = chat(role.prompts[task.prompt], task.input, worker.problem)
-    return Prompt(messages=messages, json_schema=task.schema, max_tokens=limits.tokens)
+    messages = chat(role.prompts[task.prompt], task.input, worker.problem, examples=task.examples)
+    return Prompt(messages=messages, json_schema=None if role.plain else task.schema, max_tokens=limits.tokens)
 
 
 class Asker:
@@ -38,13 +38,16 @@ class Asker:
             embedder = self._pool.embedder(spec)
             return embedder.info, partial(_search, embedder, first)
         if isinstance(first, JudgeInput) and kind == "judge" and (spec.chat or spec.is_remote):
-            fresh = ChatJudge(self._pool.generator(spec), (spec.concurrency or CONCURRENCY) if spec.is_remote else 1)
+            width = (spec.concurrency or CONCURRENCY) if spec.is_remote else 1
+            fresh = ChatJudge(self._pool.untuned_generator(spec), width)
             chat_judge, pairs = self._chat_judges.setdefault(spec, fresh), first.pairs
             return chat_judge.info, lambda deadline: [chat_judge.reply(pairs, deadline)]
         if isinstance(first, JudgeInput):
             judge = self._pool.judge(spec, kind)
             return judge.info, partial(_score, judge, first)
-        generator = self._pool.generator(spec)
+        # Only the responder writes plain text.
+        is_plain = isinstance(first, Prompt) and first.json_schema is None
+        generator = self._pool.generator(spec) if is_plain else self._pool.untuned_generator(spec)
         return generator.info, partial(generator.generate, [one for one in questions if isinstance(one, Prompt)])
 
 

@@ -1,5 +1,6 @@
 """Spawns the workers that a pipeline asks for. It validates, retries and records, and decides nothing."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,7 @@ from irisgate.workers.worker import Task, Worker
 HEARTBEAT_SECONDS = 5.0
 _PAIRS_PER_WORKER = 128
 
-AnyWorker = Worker[Any, Any]
+_AnyWorker = Worker[Any, Any]
 
 
 class _Request(Frozen):
@@ -49,7 +50,7 @@ class _Either(threading.Event):
 
 
 class Coordinator:
-    """Serves one segment of one run."""
+    """Serves one segment of one run. No call goes on past `due`, in seconds since 1970."""
 
     def __init__(self, config: Config, tape: Tape, pool: ModelPool, bus: Bus, cancel: threading.Event) -> None:
         self.config = config
@@ -57,6 +58,7 @@ class Coordinator:
         self.models: dict[str, ModelInfo] = {}
         self.usage = Usage()
         self.failures = 0
+        self.due = math.inf
         self._asker = Asker(pool)
         self._bus = bus
         self.cancel = cancel
@@ -113,7 +115,7 @@ class Coordinator:
             scores.update(zip(given.pairs, result.scores, strict=True))
         return {pair: scores[pair] for pair in pairs}
 
-    def _attempt(self, role: Role[Any, Any], batches: dict[str, list[AnyWorker]], limits: Limits, key: str) -> None:
+    def _attempt(self, role: Role[Any, Any], batches: dict[str, list[_AnyWorker]], limits: Limits, key: str) -> None:
         """Models on servers work at the same time as any other. The record keeps the order of the tasks."""
         calls, stop = {}, _Either(self.cancel)
         for model, batch in batches.items():
@@ -129,7 +131,7 @@ class Coordinator:
             finally:
                 stop.set()
 
-    def _take(self, batch: list[AnyWorker], answer: _Replies, key: str) -> None:
+    def _take(self, batch: list[_AnyWorker], answer: _Replies, key: str) -> None:
         completions = [reply for reply in answer.replies if isinstance(reply, Completion)]
         self.usage += Usage(
             calls=len(batch),
@@ -151,20 +153,23 @@ class Coordinator:
     def _call(
         self,
         role: Role[Any, Any],
-        batch: list[AnyWorker],
+        batch: list[_AnyWorker],
         spec: ModelSpec,
         request: _Request,
         limits: Limits,
         stop: threading.Event,
     ) -> _Replies:
         """Loading a model does not count towards the time limit."""
+        if time.time() >= self.due:
+            late = Failure(kind="timeout", message="the deadline passed", final=True)
+            return _Replies(model=ModelInfo(provider=spec.provider, model=spec.model), replies=(late,) * len(batch))
         with self._heartbeat(batch):
             self._emit("step_started", batch, "load")
             info, ask = self._asker.prepare(spec, role.kind, list(request.workers.values()))
             self._emit("step_started", batch, "call")
             started = time.monotonic()
             try:
-                replies = tuple(ask(Deadline(started + limits.seconds, stop)))
+                replies = tuple(ask(Deadline(started + min(limits.seconds, self.due - time.time()), stop)))
             except TimeoutError:
                 replies = (Failure(kind="timeout", message=f"no reply within {limits.seconds:g} seconds"),) * len(batch)
             except IrisError:
@@ -175,7 +180,7 @@ class Coordinator:
             return _Replies(model=info, replies=replies, seconds=round(time.monotonic() - started, 3))
 
     @contextmanager
-    def _heartbeat(self, workers: Sequence[AnyWorker]) -> Iterator[None]:
+    def _heartbeat(self, workers: Sequence[_AnyWorker]) -> Iterator[None]:
         done = threading.Event()
 
         def beat() -> None:
@@ -190,7 +195,7 @@ class Coordinator:
             done.set()
             thread.join()
 
-    def _emit(self, kind: EventKind, workers: Sequence[AnyWorker], detail: str = "") -> None:
+    def _emit(self, kind: EventKind, workers: Sequence[_AnyWorker], detail: str = "") -> None:
         for worker in workers:
             turn = len(worker.failures) + (kind not in {"failure", "escalated"})
             name, root = worker.task.name, self.tape.run_id

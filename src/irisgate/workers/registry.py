@@ -8,12 +8,12 @@ Invariants:
 """
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import Field, JsonValue
 
 from irisgate.config import Profile
-from irisgate.frozen import Frozen
+from irisgate.frozen import Frozen, omitted
 from irisgate.models.protocols import Kind, Pair, Scores
 
 In = TypeVar("In", bound=Frozen)
@@ -80,6 +80,29 @@ class PlannerOutput(Frozen):
     cannot_plan: str = ""
 
 
+class RouterInput(Frozen):
+    message: str
+
+
+class RouterOutput(Frozen):
+    route: Literal["inline", "tool", "orchestrator", "reject"]
+    confidence: float = Field(ge=0, le=1)
+
+
+class ResponderInput(Frozen):
+    """The examples' replies start with the `opening`, since a small model follows them and not the persona."""
+
+    persona: str
+    opening: str = omitted("")
+    outcome: str
+    record: str
+    message: str
+
+
+class ResponderOutput(Frozen):
+    text: str
+
+
 class JudgeInput(Frozen):
     pairs: tuple[Pair, ...]
 
@@ -120,7 +143,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class Role(Generic[In, Out]):
-    """`prompts` are files of the package. A role with several is given one of them; a judge has none."""
+    """`prompts` are files of the package. A role with several is given one of them; a judge has none.
+
+    A `plain` role replies in text, and not in JSON.
+    """
 
     name: str
     stages: tuple[str, ...]
@@ -129,6 +155,7 @@ class Role(Generic[In, Out]):
     output: type[Out]
     limits: Limits
     kind: Kind = "generator"
+    plain: bool = False
 
 
 PRODUCER = Role(
@@ -173,4 +200,14 @@ CHOOSER = Role(
     ChooserInput,
     PlannerOutput,
     PLANNER.limits,
+)
+ROUTER = Role("router", ("route",), ("engine/prompts/router.toml",), RouterInput, RouterOutput, Limits(tokens=40))
+RESPONDER = Role(
+    "responder",
+    ("respond",),
+    ("voice/prompts/response.toml",),
+    ResponderInput,
+    ResponderOutput,
+    Limits(turns=1, tokens=80, seconds=60),
+    plain=True,
 )

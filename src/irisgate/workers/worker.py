@@ -19,7 +19,7 @@ class Task(Generic[In, Out]):
     """What a pipeline asks of one worker.
 
     `schema` narrows the role's output to what exists, such as passage numbers. `check` holds a reply to the same, since
-    a provider may ignore a schema.
+    a provider may ignore a schema. `examples` says whether the prompt's own are shown.
     """
 
     name: str
@@ -28,6 +28,7 @@ class Task(Generic[In, Out]):
     check: Callable[[Out], Failure | None]
     schema: dict[str, Any] = field(default_factory=dict)
     prompt: int = 0
+    examples: bool = True
 
 
 class Worker(Generic[In, Out]):
@@ -65,8 +66,11 @@ class Worker(Generic[In, Out]):
     def _validate(self, reply: Completion) -> Failure | None:
         if reply.failure:
             return reply.failure
+        kind = self._role.output
         try:
-            output = self._role.output.model_validate_json(reply.text)
+            output = (
+                kind.model_validate({"text": reply.text}) if self._role.plain else kind.model_validate_json(reply.text)
+            )
         except ValidationError as error:
             return Failure(kind="invalid_output", message=first_problem(error))
         failure = self.task.check(output)

@@ -5,21 +5,20 @@ from collections.abc import Iterator, Sequence
 from irisgate.actions.plan import Plan, Resolution, Step
 from irisgate.actions.request import operands
 from irisgate.actions.request.clauses import Clause, clauses, undivided
-from irisgate.actions.request.doubts import doubts
+from irisgate.actions.request.doubts import EDITS, doubts
 from irisgate.actions.request.listing import Listing
 from irisgate.actions.request.verbs import Verb
 
-_EDITS = {"write_file", "append_file", "replace_text", "set_key"}
 _DOES: dict[Verb, set[str]] = {
     "other": set(),
     "look": {"read_file", "list_dir", "find_files", "search"},
     "copy": {"copy"},
     "rename": {"move", "replace_text"},
     "move": {"move"},
-    "put": {"move", *_EDITS},
+    "put": {"move", *EDITS},
     "delete": {"delete", "replace_text", "write_file"},
     "add": {"append_file", "set_key"},
-    "write": {"make_dir", "move", "copy", *_EDITS},
+    "write": {"make_dir", "move", "copy", *EDITS},
     "edit": {"replace_text", "set_key", "move"},
 }
 
@@ -52,8 +51,9 @@ def omissions(request: str, plan: Plan, resolution: Resolution, listing: Listing
             if is_meant and name.text not in used and not any(path in used for path in clause.fitting(name)):
                 yield f"The plan does nothing with {name.text}. What should happen to it?"
     given = "\n".join([used, *(str(value) for step in plan.steps for value in step.args.values())]).casefold()
-    for quote in (quote for clause in read for quote in clause.quotes if quote.casefold() not in given):
-        yield f'The plan does nothing with "{quote}". What should happen with it?'
+    for quote in (quote for clause in read for quote in clause.quotes):
+        if quote.casefold().removeprefix("./") not in given:
+            yield f'The plan does nothing with "{quote}". What should happen with it?'
     for clause in read:
         for step in plan.steps:
             own = [clause] if len(read) == 1 else _origins(step, found)

@@ -10,8 +10,8 @@ from irisgate.actions.request.names import fold, words_in
 from irisgate.actions.wording import mentions
 
 _TRANSFERS = {"move", "copy"}
-_EDITS = {"write_file", "append_file", "replace_text", "set_key"}
-_CHANGES = {"delete", "make_dir", *_TRANSFERS, *_EDITS}
+EDITS = {"write_file", "append_file", "replace_text", "set_key"}
+_CHANGES = {"delete", "make_dir", *_TRANSFERS, *EDITS}
 _LABEL = re.compile(
     r"the|all|every|any|each|of|(?:line|word|text|item|entr|tag|mention|occurrence)\w*|that|says?|saying|with|out|off"
     r"|it|him|his|her|them|su"
@@ -45,7 +45,7 @@ _SIGNS = (
         "The request gives two things to choose from. Which one do you mean?",
     ),
     (
-        _EDITS,
+        EDITS,
         rf"(?<={NAME} )(?:and|y) (?:in|to|from|en) (?:the|my|el|la|mi) (?!{NAME})\w+",
         "Which other file do you mean? Give its name.",
     ),

@@ -38,13 +38,13 @@ _FUNCTION_WORDS = re.compile(
 )
 
 
-def quoted(clause: Clause, path: str) -> list[str]:
+def _quoted(clause: Clause, path: str) -> list[str]:
     return [quote for quote in clause.quotes if not path.endswith(quote)]
 
 
 def contents(clause: Clause, path: str) -> list[str] | None:
     """What is to be written or added."""
-    if quotes := quoted(clause, path):
+    if quotes := _quoted(clause, path):
         lines = clause.find(
             rf"{TEXT}+(?:(?:,|,? (?:and|then|and then|y|y luego)) {TEXT}+){{{len(quotes) - 1}}}(?!{TEXT})"
         )
@@ -71,7 +71,7 @@ def is_empty(clause: Clause, path: str) -> bool:
     said = words_in(clause.words[clause.after_verb : clause.end]) - words_in(path)
     is_bare = clause.says("create|make|new|crea|add") and all(map(_ABOUT_A_FILE.fullmatch, said))
     is_bare = is_bare and all(name.folders or name.text in path for name in clause.names)
-    return not quoted(clause, path) and (is_bare or clause.says("empty|blank|touch|vacio"))
+    return not _quoted(clause, path) and (is_bare or clause.says("empty|blank|touch|vacio"))
 
 
 def sought(clause: Clause) -> list[str] | None:
@@ -128,7 +128,7 @@ def _is_about(text: str, key: str) -> bool:
 
 def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | None:
     """What is to be replaced. `held` are the phrases of the request that the file holds, if it was looked at."""
-    quotes = quoted(clause, path)
+    quotes = _quoted(clause, path)
     if held is None:
         direct = re.compile(r"\s+(.+?)\s+(?:with|to|for|por)\s").match(clause.words, clause.after_verb, clause.end)
         return quotes or ([clause.request[slice(*direct.span(1))]] if direct else None)
@@ -152,7 +152,7 @@ def olds(clause: Clause, path: str, held: Sequence[str] | None) -> list[str] | N
 
 def news(clause: Clause, path: str, old: str) -> list[str] | None:
     """What is to take its place."""
-    if quotes := [quote for quote in quoted(clause, path) if quote != old]:
+    if quotes := [quote for quote in _quoted(clause, path) if quote != old]:
         return None if clause.find(rf"\b(?:by|with|to) (?!{TEXT}|{NAME})") and old not in clause.quotes else quotes
     texts = _after(
         clause,

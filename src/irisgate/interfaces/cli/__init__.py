@@ -7,18 +7,34 @@ from typing import Annotated
 
 import typer
 
-from irisgate.interfaces.cli import act, attest, audit, deliberate, erase, evaluate, hook, mcp, setup, waiting
+from irisgate.interfaces.cli import (
+    act,
+    attest,
+    audit,
+    chat,
+    deliberate,
+    erase,
+    evaluate,
+    hook,
+    mcp,
+    memory,
+    setup,
+    train,
+    waiting,
+)
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 for command in (
-    *deliberate.COMMANDS,
+    *(deliberate.check, deliberate.ask, deliberate.extract),
     *(act.do, act.run, act.approve, act.modify, act.reject, act.kill, act.undo, waiting.pending, waiting.rules),
+    *(chat.chat, memory.memory),
     *(audit.log, audit.replay, attest.verify, attest.checkpoint, attest.export, erase.erase),
     mcp.mcp,
     hook.hook,
+    train.train,
     *(setup.init, setup.doctor, setup.unload),
 ):
     app.command()(command)

@@ -9,13 +9,10 @@ import typer
 from irisgate.errors import UsageError
 from irisgate.interfaces.cli.consent import conclude, finish
 from irisgate.interfaces.cli.inputs import read_document
-from irisgate.interfaces.cli.options import ConfigFile, Json, RunId
+from irisgate.interfaces.cli.options import ConfigFile, Folder, Json, RunId
 from irisgate.interfaces.cli.terminal import terminal
 
-Folder = Annotated[
-    Path, typer.Option("-C", "--workspace", metavar="FOLDER", readable=False, help="The only folder that it may touch.")
-]
-Statements = Annotated[
+_Statements = Annotated[
     list[str] | None,
     typer.Option(
         "--premise",
@@ -23,7 +20,7 @@ Statements = Annotated[
         help="Go ahead only if the sources support this. {name}, {stem} and {path} stand for each changed file.",
     ),
 ]
-Sources = Annotated[
+_Sources = Annotated[
     list[str] | None,
     typer.Option("--source", metavar="FILE", help="A file, folder or glob for the premises. Both may be repeated."),
 ]
@@ -33,8 +30,8 @@ def do(
     request: Annotated[list[str] | None, typer.Argument(metavar="REQUEST", help="What to do, in words.")] = None,
     plan: Annotated[str | None, typer.Option(metavar="FILE.json", help="Take this plan, and call no model.")] = None,
     workspace: Folder = Path(),
-    premise: Statements = None,
-    source: Sources = None,
+    premise: _Statements = None,
+    source: _Sources = None,
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
@@ -46,7 +43,7 @@ def do(
             raise UsageError('Give either a request or a plan: `iris do "REQUEST"` or `iris do --plan FILE.json`.')
         given = None if plan is None else _read_plan(plan)
         words, premises = " ".join(request) if request else None, acting.premises_of(premise or (), source or ())
-        with session.display.following(session.engine.bus):
+        with session.working():
             run = acting.propose(session.engine, words, given, workspace, session.caller, premises)
         conclude(session, run)
 
@@ -57,8 +54,8 @@ def run(
     on_host: Annotated[
         bool, typer.Option("--on-host", help="Run it outside the sandbox once you approve: no preview, and no undo.")
     ] = False,
-    premise: Statements = None,
-    source: Sources = None,
+    premise: _Statements = None,
+    source: _Sources = None,
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
@@ -67,7 +64,7 @@ def run(
         from irisgate.engine import acting
 
         premises = acting.premises_of(premise or (), source or ())
-        with session.display.following(session.engine.bus):
+        with session.working():
             proposed = acting.run(
                 session.engine, command, workspace, session.caller, on_host=on_host, premises=premises
             )
@@ -85,7 +82,7 @@ def modify(
     with terminal(config, as_json) as session:
         from irisgate.engine import acting
 
-        with session.display.following(session.engine.bus):
+        with session.working():
             run = acting.modify(session.engine, run_id, " ".join(revision) if revision else None, pick, session.caller)
         conclude(session, run)
 

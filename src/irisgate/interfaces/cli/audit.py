@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from irisgate.engine.auditing import RunLog
     from irisgate.engine.core import Engine
 
-_COMMANDS = ("check", "ask", "do", "run", "undo", "call", "read", "adopt", "import")
+_COMMANDS = ("check", "ask", "do", "run", "undo", "call", "read", "adopt", "import", "chat", "remember", "train")
 _STATUSES = sorted(
-    {*EXIT_CODES, "cancelled", "imported", "passed", "adopted", "revoked", "expired", "suspended"}
-    - {"error", "no_claims"}
+    {
+        *(EXIT_CODES.keys() - {"error", "no_claims"}),
+        *("cancelled", "imported", "passed", "adopted", "revoked", "expired", "suspended", "routed", "replied"),
+        *("remembered", "forgotten", "queued", "refused", "trained", "exported", "not_exported"),
+    }
 )
 _WHEN = "a date, a time in UTC, or an age such as 12h or 30d"
 
@@ -116,7 +119,7 @@ def _show_run(session: Terminal, run: "RunLog", *, is_here: bool) -> None:
     from irisgate.render.timeline import render_timeline
 
     action = ActionRun.model_validate(run.result) if run.result and run.command in COMMANDS else None
-    report = Report.model_validate(run.result) if run.result and run.command in {"check", "ask"} else None
+    report = Report.model_validate(run.result) if run.result and "conclusion" in run.result else None
     result = render_action(action) if action else render_report(report) if report else ()
     session.show({"schema": 1, **run.model_dump(mode="json")}, chain(render_timeline(run), result))
     if action and action.status == "awaiting_approval" and is_here:

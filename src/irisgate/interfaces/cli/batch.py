@@ -3,12 +3,14 @@
 import os
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from irisgate.engine.batch import Command, LineResult, run_batch
-from irisgate.engine.deliberating import Deliberation
+from irisgate.engine.batch import LineResult, read_lines, run_batch
+from irisgate.engine.deliberating import Command, Deliberation
 from irisgate.errors import UsageError
+from irisgate.extras import require_extra
 from irisgate.interfaces.cli import reports
 from irisgate.interfaces.cli.inputs import read_document
 from irisgate.interfaces.cli.terminal import EXIT_CODES, Terminal, print_json
@@ -40,6 +42,10 @@ class Tally:
         return f"{progress}, about {timedelta(seconds=round(left))} left"
 
     @property
+    def share_done(self) -> float:
+        return self.statuses.total() / self.total
+
+    @property
     def released(self) -> int:
         return sum(number for status, number in self.statuses.items() if EXIT_CODES[status] == 0)
 
@@ -50,7 +56,13 @@ class Tally:
 
 
 def run(
-    session: Terminal, command: Command, path: str, min_released: float | None, given: Deliberation, xml: Path | None
+    session: Terminal,
+    command: Command,
+    path: str,
+    min_released: float | None,
+    given: Deliberation,
+    xml: Path | None,
+    cluster: bool,
 ) -> None:
     """`given` holds the options that all lines share. `xml` is the file for JUnit."""
     if xml and xml.suffix.lower() != ".xml":
@@ -62,26 +74,17 @@ def run(
     lines = read_document(path).text.split("\n")
     tally = Tally(sum(bool(line.strip()) for line in lines))
     name = path if path == "-" else os.path.abspath(path)
-    results = run_batch(
-        session.engine,
-        command,
-        name,
-        lines,
-        session.caller,
-        allow_unread=given.allow_unread,
-        domain=given.domain,
-        effort=given.effort,
-    )
+    results = _runner(cluster)(session.engine, command, name, read_lines(command, lines, given), session.caller)
     cases, last = list[Case](), time.monotonic()
     try:
-        with session.display.following(session.engine.bus):
+        with session.working():
             for result in results:
                 with session.display.making_room():
                     print_json(result.as_json())
                 if xml:
                     cases.append(case_of(result, time.monotonic() - last))
                 last = time.monotonic()
-                session.display.report(tally.add(result, last), tally.statuses.total() / tally.total)
+                session.display.report(tally.add(result, last), tally.share_done)
     finally:
         # Neither a batch that was cut off nor the file of an earlier one may look like a pass.
         if xml and (left := tally.total - len(cases)):
@@ -91,6 +94,15 @@ def run(
     session.say(str(tally))
     codes = {EXIT_CODES[status] for status in tally.statuses}
     session.exit_code = exit_code(codes, tally.released / tally.total, min_released)
+
+
+def _runner(cluster: bool) -> Callable[..., Iterator[LineResult]]:
+    if not cluster:
+        return run_batch
+    require_extra("cluster")
+    from irisgate.cluster import batch
+
+    return batch.run_batch
 
 
 def exit_code(codes: set[int], released: float, min_released: float | None) -> int:

@@ -13,7 +13,15 @@ _YES, _NO, _MODIFY, _ALWAYS = ("y", "yes"), ("n", "no", ""), ("m", "modify"), ("
 
 
 def conclude(session: Terminal, run: "ActionRun") -> None:
-    """Without a person, or while the ledger is down, a proposal is left waiting."""
+    run, shown = settle(session, run)
+    finish(session, run, with_preview=not shown)
+
+
+def settle(session: Terminal, run: "ActionRun") -> tuple["ActionRun", bool]:
+    """The run once it is answered, and whether its preview was shown.
+
+    Without a person, or while the ledger is down, a proposal is left waiting.
+    """
     from irisgate.render.action import render_action
 
     shown = False
@@ -27,7 +35,7 @@ def conclude(session: Terminal, run: "ActionRun") -> None:
             shown = True
             break
         shown, run = decided.preview == run.preview and decided.attempts == run.attempts, decided
-    finish(session, run, with_preview=not shown)
+    return run, shown
 
 
 def finish(session: Terminal, run: "ActionRun", *, with_preview: bool = True) -> None:
@@ -44,6 +52,14 @@ def finish(session: Terminal, run: "ActionRun", *, with_preview: bool = True) ->
 
 def agrees(session: Terminal, question: str) -> bool:
     return _ask(session, f"{question} [y/N] ", (*_YES, *_NO)) in _YES
+
+
+def drop_typed_ahead() -> None:
+    """A key that was pressed before the preview came is no answer to it."""
+    if sys.platform != "win32":
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def next_steps(run: "ActionRun") -> str:
@@ -97,7 +113,7 @@ def _decide(session: Terminal, run: "ActionRun") -> "ActionRun | None":
         if answer in _NO:
             return approving.reject(session.engine, run.run_id, session.caller)
         if answer in _MODIFY and (revision := _ask(session, "What should be different? ")):
-            with session.display.following(session.engine.bus):
+            with session.working():
                 return acting.modify(session.engine, run.run_id, revision, None, session.caller)
         if answer not in _YES:
             return None

@@ -9,19 +9,21 @@ import typer
 from irisgate.errors import UsageError
 from irisgate.interfaces.cli import reports
 from irisgate.interfaces.cli.options import ConfigFile, Json
-from irisgate.interfaces.cli.terminal import terminal
+from irisgate.interfaces.cli.terminal import Terminal, terminal
 
-Rows = Annotated[str, typer.Argument(metavar="FILE.jsonl", help="Batch lines with labels (- for standard input).")]
-Results = Annotated[
+_MAX_ERROR, _CONFIDENCE = 0.1, 0.95
+
+_Rows = Annotated[str, typer.Argument(metavar="FILE.jsonl", help="Batch lines with labels (- for standard input).")]
+_Results = Annotated[
     str | None, typer.Option(metavar="FILE.jsonl", help="Use the results of an earlier run. No model is run.")
 ]
-Output = Annotated[Path | None, typer.Option(metavar="FILE.jsonl", readable=False, help="Keep each row's result.")]
+_Output = Annotated[Path | None, typer.Option(metavar="FILE.jsonl", readable=False, help="Keep each row's result.")]
 
 
 def evaluate(
-    file: Rows,
-    results: Results = None,
-    output: Output = None,
+    file: _Rows,
+    results: _Results = None,
+    output: _Output = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", readable=False, help="Write the figures and the plot.")
     ] = None,
@@ -48,19 +50,26 @@ def evaluate(
 
 
 def calibrate(
-    file: Rows,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE.jsonl]", help="Batch lines with labels (- for standard input).")
+    ] = None,
     max_error: Annotated[
         float, typer.Option(metavar="RATE", help="The share of released results that may be wrong.")
-    ] = 0.1,
-    confidence: Annotated[float, typer.Option(metavar="RATE", help="How sure that bound must be.")] = 0.95,
+    ] = _MAX_ERROR,
+    confidence: Annotated[float, typer.Option(metavar="RATE", help="How sure that bound must be.")] = _CONFIDENCE,
     save: Annotated[bool, typer.Option("--save", help="Write the threshold into the configuration.")] = False,
-    results: Results = None,
-    output: Output = None,
+    results: _Results = None,
+    output: _Output = None,
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
-    """Fit the release threshold on your own labelled claims."""
+    """Report on recorded decisions and suggest standing rules, or with a file fit the release threshold."""
     with terminal(config, as_json) as session:
+        if file is None:
+            if save or results or output or (max_error, confidence) != (_MAX_ERROR, _CONFIDENCE):
+                raise UsageError("Those options fit a threshold. Name a file of labelled claims, or leave them out.")
+            _from_decisions(session)
+            return
         from irisgate.evaluation import threshold
         from irisgate.interfaces.cli.labelled import Labelled
         from irisgate.render.scores import render_fit
@@ -88,6 +97,14 @@ def calibrate(
         elif fit.fitted:
             session.say(f"Nothing was changed. Put the threshold in {settings}, or add --save.")
         session.exit_code = 0 if fit.fitted else 1 if fit.problems and not fit.scored else 3
+
+
+def _from_decisions(session: Terminal) -> None:
+    from irisgate.engine import rules
+    from irisgate.render.memory import render_calibration
+
+    found = rules.suggested(session.engine)
+    session.show(found, render_calibration(found))
 
 
 def _save(path: Path, threshold: float) -> None:

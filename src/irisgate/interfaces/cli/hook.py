@@ -11,8 +11,7 @@ from irisgate.errors import UsageError
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.interfaces.cli.terminal import Terminal, terminal
 
-Name = Literal["claude", "codex", "gemini"]
-_NAMES: tuple[Name, ...] = ("claude", "codex", "gemini")
+_NAMES = ("claude", "codex", "gemini")
 
 
 def hook(
@@ -88,7 +87,7 @@ def _found() -> list[str]:
 
     from irisgate.interfaces.hooks.install import settings_file
 
-    found: list[str] = [a for a in _NAMES if shutil.which(a) or settings_file(a, project=None).parent.is_dir()]
+    found = [a for a in _NAMES if shutil.which(a) or settings_file(a, project=None).parent.is_dir()]
     if not found:
         raise UsageError("None of Claude Code, Codex and Gemini CLI was found. Name one: `iris hook install claude`.")
     return found

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from irisgate.deliberation.report import Report
 from irisgate.engine.auditing import record_of
-from irisgate.engine.batch import LineResult, run_batch
+from irisgate.engine.batch import LineResult, read_lines, run_batch
 from irisgate.errors import UsageError
 from irisgate.evaluation.observation import Observation, observe
 from irisgate.evaluation.rows import Row, match_results, read_rows
@@ -48,12 +48,12 @@ class Labelled:
     def _run(self) -> Iterator[Observation]:
         session, tally, kept = self._session, Tally(len(self.rows)), None
         session.after_interrupt = "Run the same command again to resume: finished lines are not redone."
-        with ExitStack() as stack, session.display.following(session.engine.bus):
+        with ExitStack() as stack, session.working():
             for row, result in self._results_of_gate():
                 if self._output:  # Opened late, so that a run which cannot start leaves earlier results alone.
                     kept = kept or stack.enter_context(self._output.open("w", encoding="ascii"))
                     print(json.dumps(result.as_json()), file=kept, flush=True)
-                session.display.report(tally.add(result, time.monotonic()), tally.statuses.total() / tally.total)
+                session.display.report(tally.add(result, time.monotonic()), tally.share_done)
                 yield self._observe(row, result.outcome)
 
     def _results_of_gate(self) -> Iterator[tuple[Row, LineResult]]:
@@ -62,7 +62,7 @@ class Labelled:
         for command in ("check", "ask"):
             rows = {row.line: row for row in self.rows if row.command == command}
             lines = [line if number in rows else "" for number, line in enumerate(self._lines, 1)]
-            results = run_batch(session.engine, command, name, lines, session.caller, allow_unread=False)
+            results = run_batch(session.engine, command, name, read_lines(command, lines), session.caller)
             yield from zip(rows.values(), results, strict=True)
         yield from ((row, LineResult(row.id, row.problem)) for row in self.rows if row.problem)
 

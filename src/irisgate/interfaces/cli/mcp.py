@@ -2,15 +2,14 @@
 
 import shlex
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from irisgate.errors import UsageError
-from irisgate.interfaces.cli.act import Folder
-from irisgate.interfaces.cli.options import ConfigFile, Json
+from irisgate.extras import require_extra
+from irisgate.interfaces.cli.options import ConfigFile, Folder, Json
 from irisgate.interfaces.cli.terminal import terminal
 
 if TYPE_CHECKING:
@@ -49,8 +48,7 @@ def mcp(
             raise UsageError("To wrap a server, give both --wrap and its command: `iris mcp --wrap -- COMMAND`.")
         if port is not None and not http:
             raise UsageError("--port needs --http. Add it.")
-        if find_spec("mcp") is None or find_spec("mcp_types") is None:
-            raise UsageError("MCP needs version 2 of the package mcp. Install it with `pip install 'irisgate[mcp]'`.")
+        require_extra("mcp")
         from irisgate.interfaces.mcp import serving
 
         listening = serving.Listening(

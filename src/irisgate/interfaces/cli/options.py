@@ -11,6 +11,11 @@ ConfigFile = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The id of a run.")]
+Folder = Annotated[
+    Path, typer.Option("-C", "--workspace", metavar="FOLDER", readable=False, help="The only folder that it may touch.")
+]
+AllowUnread = Annotated[bool, typer.Option("--allow-unread", help="Go on without pages and files that cannot be read.")]
+Notes = Annotated[bool, typer.Option("--notes", help="Your notes in this workspace are evidence too, but no model's.")]
 PublicKey = Annotated[
     Path | None, typer.Option("--key", metavar="FILE", readable=False, help="The public key that must have signed it.")
 ]

@@ -14,26 +14,12 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from irisgate.render.stages import STAGES
 from irisgate.render.text import name
 from irisgate.workers.bus import Bus, Subscription
 from irisgate.workers.events import Event
 
 _REPORT_SECONDS = 10
-_STAGES = {
-    "read": "Reading the sources",
-    "produce": "Drafting claims",
-    "verify": "Verifying",
-    "challenge": "Challenging",
-    "analyse": "Analysing",
-    "consolidate": "Consolidating",
-    "lock": "Checking coherence",
-    "guard": "Screening the request",
-    "plan": "Planning",
-    "compare": "Planning again, to compare",
-    "decide": "Deciding",
-    "dry_run": "Dry run",
-    "commit": "Applying",
-}
 
 
 class Display:
@@ -94,7 +80,7 @@ class Display:
             for stage, (start, end) in self._stages.items():
                 busy = "" if end else ", ".join(f"{worker}{state}" for worker, state in self._workers.items())
                 seconds = Text(f"{(end or time.time()) - start:.1f} s  {busy}", "dim")
-                grid.add_row(Text("✓", "green") if end else self._spinner, _STAGES.get(stage, stage), seconds)
+                grid.add_row(Text("✓", "green") if end else self._spinner, STAGES.get(stage, stage), seconds)
         return Group(*self._bars(), grid)
 
     def _bars(self) -> Iterator[RenderableType]:

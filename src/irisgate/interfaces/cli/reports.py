@@ -1,4 +1,4 @@
-"""`--report`: a file that a person can read and forward."""
+"""The files that a command writes: `--report`, and the checks and the saving that other outputs share."""
 
 import glob
 import os
@@ -52,19 +52,20 @@ def write(session: Terminal, report: "Report", path: Path) -> None:
     session.say(f"Wrote {path}.")
 
 
-def save(path: Path, text: str) -> None:
+def save(path: Path, content: str | bytes, remedy: str = "Check the folder and the free disk space.") -> None:
     """A file that is there already is replaced whole, with its permissions, or else stays as it was."""
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".iris-{os.getpid()}.tmp")
     try:
-        draft.write_bytes(text.encode())
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
+        raise IrisError(f"Cannot write {path}: {error.strerror}. {remedy}") from error
+    finally:
         with suppress(OSError):
             draft.unlink()
-        raise IrisError(f"Cannot write {path}: {error.strerror}. Check the folder and the free disk space.") from error
 
 
 def _covers(given: str, path: Path) -> bool:

@@ -6,7 +6,6 @@ import os
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from irisgate.deliberation.domains.result import Extraction
@@ -14,9 +13,9 @@ from irisgate.engine import extracting, units
 from irisgate.engine.batch import LineResult, Series
 from irisgate.engine.deliberating import Deliberation
 from irisgate.engine.extracting import Row
-from irisgate.errors import IrisError, UsageError
+from irisgate.errors import UsageError
 from irisgate.interfaces.cli.batch import Tally, exit_code
-from irisgate.interfaces.cli.reports import check_output
+from irisgate.interfaces.cli.reports import check_output, save
 from irisgate.interfaces.cli.terminal import EXIT_CODES, Terminal
 from irisgate.render import sheet
 from irisgate.render.fields import render_extraction, render_rows
@@ -45,9 +44,9 @@ def run(
     tally = Tally(len(fields) * (len(requests) or 1), "questions")
 
     def on_run(result: LineResult) -> None:
-        session.display.report(tally.add(result, time.monotonic()), tally.statuses.total() / tally.total)
+        session.display.report(tally.add(result, time.monotonic()), tally.share_done)
 
-    with session.display.following(session.engine.bus):
+    with session.working():
         if each:
             rows = []
             for row in extracting.rows(session.engine, requests, series, on_run):
@@ -57,7 +56,8 @@ def run(
         else:
             rows = [extracting.row(session.engine, ", ".join(paths) or "standard input", request, series, on_run)]
     if output:
-        _save(output, _FORMATS[output.suffix.lower()](sheet.table(fields, rows)))
+        remedy = "Close it if it is open, and run the same command again: finished fields are not redone."
+        save(output, _FORMATS[output.suffix.lower()](sheet.table(fields, rows)), remedy)
     if not each and isinstance(extraction := rows[0].outcome, Extraction):
         session.show(extraction, render_extraction(extraction))
     else:
@@ -98,20 +98,3 @@ def _check(output: Path, inputs: Sequence[str]) -> None:
             Path(p).resolve() in target.parents for p in above
         ):
             raise UsageError(f"{output} would be read as a source ({given}) on the next run. Name a file elsewhere.")
-
-
-def _save(path: Path, data: bytes) -> None:
-    """In one step, so that a failure leaves an earlier sheet as it was."""
-    target = path.resolve()
-    temporary = target.with_name(f".iris-{os.getpid()}.tmp")
-    try:
-        temporary.write_bytes(data)
-        with suppress(FileNotFoundError):
-            temporary.chmod(target.stat().st_mode)
-        temporary.replace(target)
-    except OSError as error:
-        remedy = "Close it if it is open, and run the same command again: finished fields are not redone"
-        raise IrisError(f"Cannot write {path}: {error.strerror}. {remedy}.") from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()

@@ -46,7 +46,7 @@ def init(
             raise UsageError(f"{path} exists already. Edit it, or replace it with --force.")
         kept = starter.write(path, given) if writes else None
         session.after_interrupt = "`iris init --download` goes on where it stopped."
-        with session.display.following(session.engine.bus):
+        with session.working():
             fetched = checkup.download(session.engine, session.display.on_download) if download else []
         result = {"schema": 1, "config": str(path), "written": writes, "kept": kept and str(kept), "models": fetched}
         session.show(

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from irisgate.engine.core import Caller, Engine
     from irisgate.interfaces.cli.progress import Display
 
-INTERRUPTED = 130
+_INTERRUPTED = 130
 EXIT_CODES = {
     **dict.fromkeys(("supported", "supported_with_reservations", "executed", "approved"), 0),
     **dict.fromkeys(("unaudited", "failed", "error"), 1),
@@ -63,6 +63,10 @@ class Terminal:
     def has_person(self) -> bool:
         return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
+    def working(self) -> AbstractContextManager[None]:
+        """Show the stages of what runs meanwhile."""
+        return self.display.following(self.engine.bus)
+
     def show(self, data: Any, parts: Iterable["RenderableType"]) -> None:
         """The result: `data` under `--json`, else its `parts`."""
         if self.as_json:
@@ -104,7 +108,7 @@ def terminal(config: Path | None, as_json: bool) -> Iterator[Terminal]:
         with closers:
             yield session
     except KeyboardInterrupt:
-        message, session.exit_code = f"Interrupted. {session.after_interrupt}", INTERRUPTED
+        message, session.exit_code = f"Interrupted. {session.after_interrupt}", _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         session.exit_code = 1

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from irisgate.errors import UsageError
-from irisgate.interfaces.cli.consent import conclude
+from irisgate.interfaces.cli.consent import conclude, drop_typed_ahead
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.interfaces.cli.terminal import Terminal, terminal
 
@@ -37,14 +37,22 @@ def rules(
     revoke: Annotated[
         list[str] | None, typer.Option(metavar="RULE", help="End this rule, or with `all` every one. May be repeated.")
     ] = None,
+    adopt: Annotated[
+        str | None, typer.Option(metavar="ID", help="Adopt a rule that `iris calibrate` suggests.")
+    ] = None,
     config: ConfigFile = None,
     as_json: Json = False,
 ) -> None:
-    """List the standing rules, or revoke some."""
+    """List the standing rules, adopt a suggested one, or revoke some."""
     with terminal(config, as_json) as session:
         from irisgate.engine import rules as standing
         from irisgate.render.rules import render_rules
 
+        if revoke and adopt is not None:
+            raise UsageError("Give either --adopt or --revoke.")
+        if adopt is not None:
+            adopted = standing.adopt(session.engine, adopt, session.caller)
+            return session.show({"schema": 1, "rules": [adopted]}, render_rules([adopted]))
         if revoke:
             ended = standing.revoke(session.engine, None if "all" in revoke else revoke, session.caller)
             return session.show({"schema": 1, "revoked": ended}, render_rules(ended, revoked=True))
@@ -64,9 +72,8 @@ def _watch(session: Terminal) -> None:
             if head == (head := engine.store.head()):
                 time.sleep(_POLL_SECONDS)
                 continue
-            # What a standing rule covers is about to be approved by its proposer's process.
-            if run := next((run for run in approving.pending(engine) if not rules.covering(engine, run)), None):
-                _drop_typed_ahead()
+            if run := next((run for run in approving.pending(engine) if not rules.is_about_to_pass(engine, run)), None):
+                drop_typed_ahead()
                 session.say("")
                 print("\a", end="", file=sys.stderr)
                 try:
@@ -78,11 +85,3 @@ def _watch(session: Terminal) -> None:
                 if engine.state(run.run_id).status == "awaiting_approval":  # The input has ended.
                     break
     session.exit_code = 0
-
-
-def _drop_typed_ahead() -> None:
-    """A key that was pressed before the preview came is no answer to it."""
-    if sys.platform != "win32":
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)

@@ -67,7 +67,7 @@ def _start(
             performer=agent.title,
             touches=tuple(dict.fromkeys(relative(path, root) for path in touches)),
         )
-        return calling.propose(engine, wanted, root, caller)
+        return acting.call(engine, wanted, root, caller)
 
     def command(shell: Shell) -> ActionRun:
         if why == telling.AT_THE_GATE:

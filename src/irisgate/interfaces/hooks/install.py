@@ -15,8 +15,8 @@ from irisgate.errors import UsageError
 from irisgate.frozen import printable, without_repeats
 from irisgate.interfaces.hooks import splicing
 
-AGENTS_SECONDS = 600
-OWN_SECONDS = 570
+_AGENTS_SECONDS = 600
+_OWN_SECONDS = 570
 
 NOTES: Mapping[str, str] = {
     "claude": "Start Claude Code anew and trust the folder if it asks; /hooks then lists the hook.",
@@ -48,7 +48,7 @@ class _Layout(NamedTuple):
     comments: bool = False
 
 
-_FAIL_CLOSED = {"timeout": AGENTS_SECONDS, "onFailure": "block"}
+_FAIL_CLOSED = {"timeout": _AGENTS_SECONDS, "onFailure": "block"}
 _LAYOUTS = {
     # The command holds paths of this machine, so it stays out of the file that a team shares.
     "claude": _Layout("PreToolUse", "settings.json", "settings.local.json", "CLAUDE_CONFIG_DIR", "", _FAIL_CLOSED),
@@ -59,7 +59,7 @@ _LAYOUTS = {
         "settings.json",
         "GEMINI_CLI_HOME",
         ".gemini",
-        {"name": "iris", "timeout": AGENTS_SECONDS * 1000},
+        {"name": "iris", "timeout": _AGENTS_SECONDS * 1000},
         comments=True,
     ),
 }
@@ -98,7 +98,7 @@ def install(
         "hook",
         agent,
         "--seconds",
-        str(OWN_SECONDS),
+        str(_OWN_SECONDS),
         *(("--home", str(home.absolute())) if home else ()),
         *(("--config", str(config.absolute())) if config else ()),
     ]

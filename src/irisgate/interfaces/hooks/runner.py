@@ -20,7 +20,7 @@ from irisgate.ledger import passed
 
 # Under the 60 seconds that an agent may allow a hook whose settings name no time-out.
 DEFAULT_SECONDS = 50.0
-MAX_PAYLOAD_BYTES = 50_000_000
+_MAX_PAYLOAD_BYTES = 50_000_000
 
 
 def from_arguments(name: str, arguments: Sequence[str]) -> NoReturn:
@@ -62,7 +62,7 @@ def serve(name: str, seconds: float, home: Path | None, config: Path | None) -> 
                 signal.signal(getattr(signal, signal_name), signal.default_int_handler)
         # Work stops somewhat earlier, so that the ledger has its end.
         deadline = time.monotonic() + seconds - min(5, seconds / 4)
-        data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+        data = sys.stdin.buffer.read(_MAX_PAYLOAD_BYTES + 1)
         reply = answer(agent, data, home.expanduser().resolve() if home else default_home(), config, deadline)
     except (IrisError, Malformed) as error:
         reply = blocked(f"{error} Tell the user.")
@@ -73,8 +73,8 @@ def serve(name: str, seconds: float, home: Path | None, config: Path | None) -> 
 
 def answer(agent: Agent, data: bytes, home: Path, config: Path | None, deadline: float) -> Reply:
     """A read passes without the engine."""
-    if len(data) > MAX_PAYLOAD_BYTES:
-        raise Malformed(f"The payload is larger than the limit of {MAX_PAYLOAD_BYTES // 10**6} MB.")
+    if len(data) > _MAX_PAYLOAD_BYTES:
+        raise Malformed(f"The payload is larger than the limit of {_MAX_PAYLOAD_BYTES // 10**6} MB.")
     try:
         payload = json.loads(data)
     except (ValueError, RecursionError) as error:

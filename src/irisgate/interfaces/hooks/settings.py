@@ -10,13 +10,17 @@ from irisgate.errors import UsageError
 from irisgate.masking import Mask
 
 # A name outside these may be a misspelt `denied_paths`, and so brings on the full validation.
-TABLES = {"profile", "models", "roles", "profiles", "deliberation", "actions", "resident", "ledger"}
+TABLES = {
+    *("profile", "models", "roles", "profiles", "deliberation", "actions", "voice", "resident"),
+    *("ledger", "server", "cluster", "discord"),
+}
 LOCAL_ACTIONS = {
     "denied_paths",
     "destructive_terms",
     "approval_minutes",
     "capabilities",
     "separate_approver",
+    "second_person",
     "sandbox",
 }
 ACTIONS = LOCAL_ACTIONS | {"aliases", "undo_days", "undo_megabytes", "rule_hours", "passed_tools"}
@@ -45,6 +49,7 @@ def read(home: Path, config: Path | None, root: Path) -> Settings:
         key = table.get("ledger", {}).get("signing_key")
         own = [home, path, *([path.resolve().parent / os.path.expanduser(key)] if key else [])]
         named = {spec.get("api_key_env") for spec in table.get("models", {}).values()}
+        named.add(table.get("discord", {}).get("token_env"))
         return Settings(
             state=tuple(place.resolve() for place in own),
             denied=tuple(pattern for layer in layers for pattern in _texts(layer.get("denied_paths", []))),

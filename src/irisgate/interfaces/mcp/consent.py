@@ -19,9 +19,8 @@ from irisgate.interfaces.mcp.exchange import Exchange
 from irisgate.render.action import as_text
 from irisgate.render.text import name
 
-MAX_CHARACTERS = 8000
-MAX_LINES = 120
-OPEN = ("awaiting_approval", "approved", "running")
+_MAX_CHARACTERS = 8000
+_MAX_LINES = 120
 
 _WAIT_SECONDS = 45  # Clients commonly give a call up after a minute.
 _POLL_SECONDS = 0.1
@@ -73,7 +72,7 @@ class Consent:
         if run.status != "awaiting_approval" or run.preview is None:
             return None
         preview = as_text(run).rstrip()
-        if len(preview) > MAX_CHARACTERS or preview.count("\n") > MAX_LINES:
+        if len(preview) > _MAX_CHARACTERS or preview.count("\n") > _MAX_LINES:
             return None
         rule = self._rule(run)
         message = f"IRIS asks for your approval.\n\n{preview}"

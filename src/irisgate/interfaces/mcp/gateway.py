@@ -15,13 +15,14 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from irisgate.actions.plan import Call
 from irisgate.actions.result import ActionRun
-from irisgate.engine import calling, tickets
-from irisgate.engine.calling import Call
+from irisgate.engine import acting, calling, tickets
+from irisgate.engine.proposals import UNFINISHED
 from irisgate.engine.tickets import Ticket
 from irisgate.errors import IrisError, UsageError
 from irisgate.frozen import first_few
-from irisgate.interfaces.mcp.consent import OPEN, Consent
+from irisgate.interfaces.mcp.consent import Consent
 from irisgate.interfaces.mcp.drafting import spelled
 from irisgate.interfaces.mcp.exchange import Context, Exchange, Exchanges, Reply, refusal
 from irisgate.interfaces.mcp.policy import Definition, PolicyFile, fingerprint
@@ -96,7 +97,7 @@ class Gateway:
         category = "write" if standing == "write" else "delete"
         call = Call(tool=tool, arguments=arguments, category=category, performer=self.performer)
         ticket = Ticket(engine, fingerprint(["wrap", self.identity, str(self.workspace), definition, arguments]))
-        start = partial(calling.propose, engine, call, self.workspace, exchange.caller)
+        start = partial(acting.call, engine, call, self.workspace, exchange.caller)
         run = await self.consent.obtain(exchange, ticket, start)
         if isinstance(run, types.InputRequiredResult):
             return run
@@ -107,7 +108,7 @@ class Gateway:
                 if (await self._admit(tool))[1] != definition:
                     raise UsageError(_REFUSALS["changed"])
                 run, reply = await self._perform(exchange, run)
-        if run.status not in OPEN:
+        if run.status not in UNFINISHED:
             await exchange.in_thread(partial(ticket.deliver, run))
         if isinstance(reply, MCPError):
             raise reply
@@ -188,7 +189,7 @@ def _recorded(run: ActionRun) -> Reply:
     """What the ledger says of a call that this request did not send."""
     if run.status == "awaiting_approval":
         return refusal(f"IRIS holds this call, unsent. {waits(run)} Then repeat it with exactly the same arguments.")
-    if run.status in OPEN:
+    if run.status in UNFINISHED:
         return refusal(f"This call was sent already, as IRIS run {run.run_id}. It may have taken effect, or still run.")
     if run.status != "executed":
         return refusal(f"IRIS run {run.run_id} ended as {run.status}. {run.message}")

@@ -1,27 +1,21 @@
 """A result as a client gets it: the JSON of the command line, and the same in words."""
 
-import io
-
 from mcp import types
-from rich.console import Console
 
 from irisgate.actions.result import ActionRun
 from irisgate.deliberation.report import Report
+from irisgate.engine.proposals import UNFINISHED
 from irisgate.frozen import Frozen
-from irisgate.interfaces.mcp.consent import OPEN
 from irisgate.render.action import as_text
 from irisgate.render.report import render_report
+from irisgate.render.text import plain
 
 EARLIER = "This is how an earlier, identical call ended. Nothing was done again."
 
 
 def of_report(report: Report) -> types.CallToolResult:
     """A block is an answer. Only a check that did not finish is an error."""
-    text = io.StringIO()
-    console = Console(file=text, width=10**6, color_system=None, markup=False, highlight=False, emoji=False)
-    for part in render_report(report):
-        console.print(part)
-    return _result(report, text.getvalue().rstrip(), is_error=report.conclusion.status == "unaudited")
+    return _result(report, plain(render_report(report)).rstrip(), is_error=report.conclusion.status == "unaudited")
 
 
 def of_action(run: ActionRun, *, is_earlier: bool) -> types.CallToolResult:
@@ -37,7 +31,7 @@ def of_action(run: ActionRun, *, is_earlier: bool) -> types.CallToolResult:
     }
     message = " ".join(filter(None, (EARLIER * is_earlier, run.message, advice.get(run.status))))
     told = run.model_copy(update={"message": message})
-    return _result(told, as_text(told).rstrip(), is_error=run.status not in {"executed", *OPEN})
+    return _result(told, as_text(told).rstrip(), is_error=run.status not in {"executed", *UNFINISHED})
 
 
 def waits(run: ActionRun) -> str:

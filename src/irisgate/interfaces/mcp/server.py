@@ -11,16 +11,15 @@ from pydantic import JsonValue, ValidationError
 
 from irisgate.actions.plan import Premise
 from irisgate.actions.result import ActionRun
-from irisgate.deliberation.report import Report
 from irisgate.documents.document import Source
-from irisgate.engine import acting, confining, deliberating, tickets
-from irisgate.engine.core import Caller, Engine
-from irisgate.engine.deliberating import Deliberation
+from irisgate.engine import acting, confining, deliberating, material, tickets
+from irisgate.engine.deliberating import Command, Deliberation
+from irisgate.engine.proposals import UNFINISHED
 from irisgate.engine.tickets import Ticket
 from irisgate.errors import UsageError
 from irisgate.frozen import Frozen, first_problem
 from irisgate.interfaces.mcp import tools
-from irisgate.interfaces.mcp.consent import OPEN, Consent
+from irisgate.interfaces.mcp.consent import Consent
 from irisgate.interfaces.mcp.exchange import Context, Exchange, Exchanges, Reply
 from irisgate.interfaces.mcp.policy import fingerprint
 from irisgate.interfaces.mcp.results import of_action, of_report
@@ -52,10 +51,10 @@ class _Tools:
         match exchange.params.name:
             case "check":
                 check = _parsed(exchange, tools.Check)
-                return await self._deliberate(exchange, deliberating.check, check.sources, check.question, check.text)
+                return await self._deliberate(exchange, "check", check.sources, check.question, check.text)
             case "ask":
                 ask = _parsed(exchange, tools.Ask)
-                return await self._deliberate(exchange, deliberating.ask, ask.sources, ask.question)
+                return await self._deliberate(exchange, "ask", ask.sources, ask.question)
             case "propose":
                 return await self._propose(exchange, _parsed(exchange, tools.Propose))
             case "run":
@@ -68,17 +67,19 @@ class _Tools:
     async def _deliberate(
         self,
         exchange: Exchange,
-        verb: Callable[[Engine, Deliberation, Caller], Report],
+        command: Command,
         sources: Sequence[str | tools.Text],
         question: str,
         draft: str = "",
     ) -> Reply:
         def work() -> Reply:
             names = [source for source in sources if isinstance(source, str)]
+            if names:
+                material.require_reading(self._engine, self._workspace, exchange.caller.channel)
             files = confining.sources(self._engine, self._workspace, names) if names else ()
             texts = [Source(id=source.id, text=source.text) for source in sources if not isinstance(source, str)]
             request = Deliberation(draft=draft, question=question, sources=(*files, *texts))
-            return of_report(verb(self._engine, request, exchange.caller))
+            return of_report(deliberating.deliberate(self._engine, command, request, exchange.caller))
 
         return await exchange.in_thread(work, "Reading the sources and verifying")
 
@@ -104,7 +105,7 @@ class _Tools:
             return run
         self._untold[run.run_id] = ticket
         return await self._tell(
-            exchange, run, is_earlier=not (ticket.is_new or exchange.has_asked or run.status in OPEN)
+            exchange, run, is_earlier=not (ticket.is_new or exchange.has_asked or run.status in UNFINISHED)
         )
 
     def _status(self, run_id: str) -> ActionRun:
@@ -119,7 +120,7 @@ class _Tools:
     async def _tell(self, exchange: Exchange, run: ActionRun, *, is_earlier: bool = False) -> Reply:
         """Once a client has heard how a run ended, the same call is a new request."""
         result = await exchange.in_thread(partial(of_action, run, is_earlier=is_earlier))
-        if run.status not in OPEN and (ticket := self._untold.pop(run.run_id, None)):
+        if run.status not in UNFINISHED and (ticket := self._untold.pop(run.run_id, None)):
             await exchange.in_thread(partial(ticket.deliver, run))
         return result
 

@@ -115,7 +115,7 @@ class _Gated:
             results.append(invoke())
             return "" if results[0] is None else reprlib.repr(results[0])
 
-        run = _answered(engine, ticket.run(lambda: calling.propose(engine, call, Path(), caller, premises)))
+        run = _answered(engine, ticket.run(lambda: acting.call(engine, call, Path(), caller, premises)))
         try:
             if run.status == "approved":
                 run = calling.perform(engine, run.run_id, caller, work)

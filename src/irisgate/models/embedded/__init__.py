@@ -1,1 +1,1 @@
-"""Models that run on this machine. Importing a module here imports torch."""
+"""Models that run on this machine. Importing any module here but `kinds` imports torch."""

@@ -25,7 +25,7 @@ from irisgate.models.embedded.int8 import Int8Linear, worth_quantising
 from irisgate.models.embedded.memory import StoredRows, return_free_memory
 from irisgate.models.protocols import Pair
 
-Step = Callable[[Tensor], Tensor]
+_Step = Callable[[Tensor], Tensor]
 
 _BLOCK = 64
 _ARCHITECTURE = {
@@ -70,17 +70,17 @@ class _Weights:
     def tensor(self, *names: str) -> Tensor:
         return torch.cat([self._file.get_tensor(name) for name in names]).float()
 
-    def exact(self, *names: str) -> Step:
+    def exact(self, *names: str) -> _Step:
         weight, bias = self._stacked(names)
         return partial(functional.linear, weight=weight, bias=bias)
 
-    def linear(self, *names: str) -> Step:
+    def linear(self, *names: str) -> _Step:
         weight, bias = self._stacked(names)
         if self._quantise and worth_quantising(weight):
             return Int8Linear(weight, bias).forward
         return partial(functional.linear, weight=weight, bias=bias)
 
-    def norm(self, name: str) -> Step:
+    def norm(self, name: str) -> _Step:
         weight, bias = self._stacked([f"{name}.LayerNorm"])
         return partial(functional.layer_norm, normalized_shape=bias.shape, weight=weight, bias=bias, eps=self._epsilon)
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import llguidance.hf
 import torch
@@ -21,6 +22,7 @@ from irisgate.models.embedded.reply import Reply
 from irisgate.models.protocols import Completion, Deadline, Failure, Message, Prompt, ProviderError
 
 _STEP_TOKENS = 256
+_ANY_TEXT = "(?s:.+)"
 
 
 class EmbeddedGenerator:
@@ -37,6 +39,7 @@ class EmbeddedGenerator:
             raise ModelUnavailable(f"{spec.model} has layers without attention. Configure a plain transformer.")
         self._limit = getattr(config, "sliding_window", None) or config.max_position_embeddings
         self._vocabulary = llguidance.hf.from_tokenizer(self._tokenizer, n_vocab=config.vocab_size)
+        self._ends = {self._vocabulary.eos_token}
         self._context = Context(self._model)
         self._cache = cache
         self._prefixes = Prefixes()
@@ -62,7 +65,7 @@ class EmbeddedGenerator:
         self._start_from(fixed, deadline, cache)
         self._read_shared(shared, len(fixed), deadline)
         replies = [
-            Reply(owner, tokens, len(shared), self._matcher(prompt), prompt.max_tokens)
+            Reply(owner, tokens, len(shared), self._matcher(prompt), prompt.max_tokens, prompt.json_schema is None)
             for owner, (prompt, tokens) in enumerate(zip(prompts, encoded, strict=True))
         ]
         while active := [reply for reply in replies if reply.active]:
@@ -71,7 +74,7 @@ class EmbeddedGenerator:
                 self._context.discard(reply.owner, reply.advance(logits))
         return [
             Completion(
-                text=self._vocabulary.decode_str(reply.output),
+                text=self._vocabulary.decode_str([token for token in reply.output if token not in self._ends]),
                 prompt_tokens=len(tokens),
                 output_tokens=len(reply.output),
                 cut_off=not reply.complete,
@@ -94,8 +97,11 @@ class EmbeddedGenerator:
         return content
 
     def _matcher(self, prompt: Prompt) -> LLMatcher:
-        grammar = LLMatcher.grammar_from_json_schema(
-            prompt.json_schema, defaults={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        layout: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        grammar = (
+            LLMatcher.grammar_from_regex(_ANY_TEXT)
+            if prompt.json_schema is None
+            else LLMatcher.grammar_from_json_schema(prompt.json_schema, defaults=layout)
         )
         matcher = LLMatcher(self._vocabulary, grammar, log_level=0)
         if matcher.is_error():

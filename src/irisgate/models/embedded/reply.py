@@ -16,9 +16,12 @@ _LONGEST_MATCH = 4
 
 
 class Reply:
-    """Says what the model should read next, and takes what it predicted."""
+    """Says what the model should read next, and takes what it predicted. `plain` text ends when the model ends it."""
 
-    def __init__(self, owner: int, prompt: Sequence[int], read: int, matcher: LLMatcher, max_tokens: int) -> None:
+    def __init__(
+        self, owner: int, prompt: Sequence[int], read: int, matcher: LLMatcher, max_tokens: int, plain: bool = False
+    ) -> None:
+        self._plain = plain
         self.owner = owner
         self._tokens = list(prompt)
         self._start = len(prompt)
@@ -34,7 +37,7 @@ class Reply:
 
     @property
     def complete(self) -> bool:
-        return self._matcher.is_accepting()
+        return self._matcher.is_stopped() if self._plain else self._matcher.is_accepting()
 
     @property
     def active(self) -> bool:

@@ -31,11 +31,12 @@ class Anthropic(Dialect):
 
     def request(self, prompt: Prompt) -> tuple[str, dict[str, Any]]:
         system, *turns = prompt.messages
+        output = {"format": {"type": "json_schema", "schema": prompt.json_schema}}
         return "/messages", {
             "model": self.spec.model,
             "system": system.content,
             "messages": [turn.model_dump() for turn in turns],
-            "output_config": {"format": {"type": "json_schema", "schema": prompt.json_schema}},
+            **({"output_config": output} if prompt.json_schema else {}),
             "max_tokens": prompt.max_tokens,
         }
 

@@ -10,6 +10,7 @@ from irisgate.config.models import ModelSpec
 from irisgate.models.protocols import Completion, Failure, Prompt
 
 Get = Callable[[str], Awaitable[bytes]]
+Post = Callable[[str, Any], Awaitable[bytes]]
 
 
 class Wire(BaseModel):
@@ -49,3 +50,7 @@ class Dialect:
     async def revision(self, get: Get) -> str | None:
         """Asked once, before the first request, of a server whose replies do not name the model's version."""
         return None
+
+    async def is_tuned(self, post: Post, request: dict[str, Any]) -> bool:
+        """Whether the model that a request names has the mark of `iris train`. Most servers cannot say."""
+        return False

@@ -53,17 +53,14 @@ class Gemini(Dialect):
 
     def request(self, prompt: Prompt) -> tuple[str, dict[str, Any]]:
         system, *turns = prompt.messages
+        output = {"responseMimeType": "application/json", "responseJsonSchema": prompt.json_schema}
         return f"/models/{quote(self.spec.model.removeprefix('models/'), safe='')}:generateContent", {
             "systemInstruction": {"parts": [{"text": system.content}]},
             "contents": [
                 {"role": "user" if turn.role == "user" else "model", "parts": [{"text": turn.content}]}
                 for turn in turns
             ],
-            "generationConfig": {
-                "responseMimeType": "application/json",
-                "responseJsonSchema": prompt.json_schema,
-                "maxOutputTokens": prompt.max_tokens,
-            },
+            "generationConfig": {**(output if prompt.json_schema else {}), "maxOutputTokens": prompt.max_tokens},
         }
 
     def completion(self, body: bytes) -> Completion:

@@ -1,6 +1,7 @@
 """A model on a server as generator. Each prompt is one request, and gets one attempt."""
 
 import asyncio
+import copy
 import ipaddress
 import os
 import re
@@ -25,6 +26,7 @@ from irisgate.models.remote.gemini import Gemini
 from irisgate.models.remote.ollama import Ollama
 from irisgate.models.remote.openai import OpenAI
 from irisgate.models.remote.pace import Pace
+from irisgate.models.tuned import TunedElsewhere
 from irisgate.version import VERSION
 
 _DIALECTS: dict[str, type[Dialect]] = {"ollama": Ollama, "openai": OpenAI, "anthropic": Anthropic, "gemini": Gemini}
@@ -44,6 +46,7 @@ class RemoteGenerator:
         self._pace = Pace(spec.concurrency, spec.per_minute)
         self._mask = Mask({"": (key := _key(spec))}, shortest=6)
         self._revision: list[str | None] = []
+        self._refuses_tuned, self._untuned = False, threading.Event()
         self._client = httpx2.AsyncClient(
             headers={"user-agent": f"iris/{VERSION}", **self._dialect.headers(key)},
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
@@ -62,6 +65,12 @@ class RemoteGenerator:
         finally:
             for one in asked:
                 one.cancel()
+
+    def untuned(self) -> "RemoteGenerator":
+        """Over the same connections, but it sends no prompt until the server has shown that its model is not tuned."""
+        other = copy.copy(self)
+        other._refuses_tuned = True
+        return other
 
     def close(self) -> None:
         asyncio.run_coroutine_threadsafe(self._client.aclose(), _loop(os.getpid())).result()
@@ -105,23 +114,29 @@ class RemoteGenerator:
         dialect = self._dialect
         known = self._revision or [await dialect.revision(self._exchange)]
         path, body = dialect.request(self._adapted(prompt))
-        reply = dialect.completion(await self._exchange(path, _laid_over(body, self._spec.options or {})))
-        self._revision = known
+        body = _laid_over(body, self._spec.options or {})
+        if self._refuses_tuned and not self._untuned.is_set():
+            if await dialect.is_tuned(self._exchange, body):
+                raise TunedElsewhere(self._spec.model)
+            self._untuned.set()
+        reply = dialect.completion(await self._exchange(path, body))
+        self._revision[:] = known
         text = fenced[1] if (fenced := _FENCE.fullmatch(reply.text)) else reply.text
-        text = schemas.unwrapped(text) if dialect.is_vendor else text
+        text = schemas.unwrapped(text) if dialect.is_vendor and prompt.json_schema else text
         return reply.model_copy(update={"text": text, "revision": reply.revision or known[0]})
 
     def _adapted(self, prompt: Prompt) -> Prompt:
-        vendor, thinking = self._dialect.is_vendor, self._spec.thinking_tokens
+        vendor, thinking, schema = self._dialect.is_vendor, self._spec.thinking_tokens, prompt.json_schema
 
         def worded(message: Message) -> Message:
             if message.role == "assistant":
-                return message.model_copy(update={"content": schemas.wrapped(message.content)}) if vendor else message
+                wraps = vendor and schema
+                return message.model_copy(update={"content": schemas.wrapped(message.content)}) if wraps else message
             return message.model_copy(update={"content": _CONTROL_TOKEN.sub(r"\g<0> ", message.content)})
 
         return Prompt(
             messages=tuple(map(worded, prompt.messages)),
-            json_schema=(schemas.portable if vendor else schemas.for_grammar)(prompt.json_schema),
+            json_schema=schema and (schemas.portable if vendor else schemas.for_grammar)(schema),
             max_tokens=prompt.max_tokens + (_THINKING_TOKENS * vendor if thinking is None else thinking),
         )
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from irisgate.config.models import OLLAMA_CONTEXT
 from irisgate.models.protocols import Completion, Failure, Prompt
-from irisgate.models.remote.dialect import Dialect, Get, Refused, Wire
+from irisgate.models.remote.dialect import Dialect, Get, Post, Refused, Wire
+from irisgate.models.tuned import MARK
 
 # An earlier server ignores `truncate`, and would cut a prompt without saying so.
 _OLDEST = (0, 13, 0)
@@ -36,6 +37,10 @@ class _Tags(Wire):
     models: list[_Model]
 
 
+class _Shown(Wire):
+    license: str = ""
+
+
 class Ollama(Dialect):
     @property
     def is_vendor(self) -> bool:
@@ -45,7 +50,7 @@ class Ollama(Dialect):
         return "/api/chat", {
             "model": self.spec.model,
             "messages": [message.model_dump() for message in prompt.messages],
-            "format": prompt.json_schema,
+            **({"format": prompt.json_schema} if prompt.json_schema else {}),
             "options": {
                 "num_ctx": self.spec.context or OLLAMA_CONTEXT,
                 "num_predict": prompt.max_tokens,
@@ -71,3 +76,6 @@ class Ollama(Dialect):
         names = {self.spec.model.lower(), f"{self.spec.model.lower()}:latest"}
         models = _Tags.model_validate_json(await get("/api/tags")).models
         return next((model.digest for model in models if model.name.lower() in names), None)
+
+    async def is_tuned(self, post: Post, request: dict[str, Any]) -> bool:
+        return MARK in _Shown.model_validate_json(await post("/api/show", {"model": request["model"]})).license

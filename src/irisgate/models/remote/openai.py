@@ -40,7 +40,7 @@ class OpenAI(Dialect):
         return "/chat/completions", {
             "model": self.spec.model,
             "messages": [message.model_dump() for message in prompt.messages],
-            "response_format": {"type": "json_schema", "json_schema": schema},
+            **({"response_format": {"type": "json_schema", "json_schema": schema}} if prompt.json_schema else {}),
             "max_completion_tokens": prompt.max_tokens,
             **({} if self.is_vendor else {"temperature": 0}),  # Models that think refuse a temperature.
         }

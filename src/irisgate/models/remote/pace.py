@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from irisgate.config.models import CONCURRENCY
 
 FIRST_WAIT = 1.0
-_LONGEST = {True: 30, False: 8}
+_LONGEST, _LONGEST_IF_LIMITED = 8, 30
 
 
 class Pace:
@@ -40,5 +40,6 @@ class Pace:
         """The wait doubles with each failure in a row. Requests that were under way together count as one."""
         self._failures += started >= self._failed_at or not self._failures
         self._failed_at = time.monotonic()
-        own = FIRST_WAIT * min((4 if limited and not asked else 1) * 2 ** min(self._failures - 1, 5), _LONGEST[limited])
+        doubled = (4 if limited and not asked else 1) * 2 ** min(self._failures - 1, 5)
+        own = FIRST_WAIT * min(doubled, _LONGEST_IF_LIMITED if limited else _LONGEST)
         self._not_before = max(self._not_before, self._failed_at + max(asked, own * random.uniform(1, 1.25)))
