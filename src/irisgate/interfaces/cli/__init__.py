@@ -18,6 +18,7 @@ from irisgate.interfaces.cli import (
     hook,
     mcp,
     memory,
+    serve,
     setup,
     train,
     waiting,
@@ -34,6 +35,7 @@ for command in (
     *(audit.log, audit.replay, attest.verify, attest.checkpoint, attest.export, erase.erase),
     mcp.mcp,
     hook.hook,
+    *(serve.serve, serve.token),
     train.train,
     *(setup.init, setup.doctor, setup.unload),
 ):

@@ -1,0 +1,1 @@
+"""The server: an HTTP API and the pages of its web client, both thin over the engine."""
