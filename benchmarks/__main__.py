@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-PARTS = ("commands", "judge", "generator", "planner", "scale", "gate", "hook", "ledger")
+PARTS = ("commands", "judge", "generator", "planner", "scale", "gate", "hook", "ledger", "server", "cluster")
 
 
 def run_part(name: str, options: argparse.Namespace) -> None:

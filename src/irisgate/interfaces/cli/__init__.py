@@ -23,6 +23,7 @@ from irisgate.interfaces.cli import (
     setup,
     train,
     waiting,
+    worker,
 )
 from irisgate.interfaces.cli.options import ConfigFile, Json
 from irisgate.version import VERSION
@@ -37,7 +38,7 @@ for command in (
     discord.discord,
     mcp.mcp,
     hook.hook,
-    *(serve.serve, serve.token),
+    *(serve.serve, serve.token, worker.worker),
     train.train,
     *(setup.init, setup.doctor, setup.unload),
 ):
