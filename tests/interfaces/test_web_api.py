@@ -12,7 +12,8 @@ from servers import until
 from support import LEASE, claims, cli, fill, holding, pdf, plan, text, texts, write_home
 
 from irisgate.engine.remote import access, jobs, orders
-from irisgate.engine.remote.database import Unavailable
+from irisgate.engine.remote.database import Unavailable, transaction
+from irisgate.errors import UsageError
 from irisgate.models.scripted import Scripted
 
 CHECK = {"claim": "The monthly rent is 950 euros.", "sources": [text(LEASE)]}
@@ -406,6 +407,80 @@ def test_a_revision_in_the_queue_is_killed_with_its_run_and_only_by_who_may(serv
     assert (bo.post(f"{place}/kill").status_code, ana.get(place).json()["status"]) == (403, "running")
     killed = ana.post(f"{place}/kill").json()
     assert (killed["status"], killed["request"]) == ("killed", "delete a.csv")
+
+
+@pytest.mark.parametrize("is_at_work", [False, True])
+def test_a_kill_is_recorded_under_who_asked_for_it(serve, workspace, held, is_at_work):
+    server = serve("[server]\nworkers = 1")
+    ana, bo = server.client(workspace), server.client(workspace, user="bo")
+    if not is_at_work:
+        ana.post("/v1/checks?wait=0", json=CHECK)
+    fill(workspace, {"lease.md": LEASE})
+    premises = [{"statement": CHECK["claim"], "sources": ["lease.md"]}]
+    run_id = ana.post("/v1/actions?wait=0", json=DELETE | {"premises": premises}).json()["run_id"]
+    until(lambda: server.office.jobs.live(run_id).started == is_at_work)
+    assert bo.post(f"/v1/runs/{run_id}/kill").json()["status"] == "killed"
+    first, *_, last = server.engine.store.envelopes(run_id)
+    assert (first.actor, last.kind, last.actor) == ("ana@http", "outcome.killed", "bo@http")
+    assert (cli("replay", run_id).exit_code, cli("log", run_id).exit_code, cli("verify").exit_code) == (0, 0, 0)
+
+
+def test_a_revision_that_cannot_begin_leaves_the_run_and_says_why(serve, workspace, held, monkeypatch):
+    def refusing(*_):
+        raise UsageError("The workspace is gone.")
+
+    ana = serve("[server]\nworkers = 1").client(workspace)
+    run = ana.post("/v1/actions", json={"request": "delete a.csv"}).json()
+    ana.post("/v1/checks?wait=0", json=CHECK)
+    monkeypatch.setattr(orders.acting, "modify", refusing)
+    assert ana.post(f"/v1/runs/{run['run_id']}/modify?wait=0", json={"revision": "delete b.csv"}).status_code == 202
+    held.set()
+    message = f"The revision was not made. The workspace is gone. {run['message']}"
+    assert ended(ana, run["run_id"]) == run | {"message": message}
+    approved = approve(ana, run).json()
+    assert (approved["status"], "revision" in approved["message"]) == ("executed", False)
+
+
+def test_an_erasure_says_what_the_queue_may_still_hold(serve, workspace, home, held):
+    ana = serve("[server]\nworkers = 1").client(workspace)
+    revised, other = (ana.post("/v1/actions", json={"request": "delete a.csv"}).json()["run_id"] for _ in range(2))
+    ana.post("/v1/checks?wait=0", json=CHECK)
+    ana.post(f"/v1/runs/{revised}/modify?wait=0", json={"revision": "delete b.csv"})
+    waiting = ana.post("/v1/checks?wait=0", json=CHECK | {"claim": "Eva Lind pays 950 euros."}).json()["run_id"]
+    by_text, of_revised, of_other = (
+        cli("erase", *chosen, "--yes") for chosen in (["--text", "Eva Lind"], [revised], [other])
+    )
+    assert (by_text.exit_code, "were not searched: 3" in by_text.stdout) == (1, True)
+    assert (of_revised.exit_code, "queue holds" in of_revised.stdout, of_other.exit_code) == (1, True, 0)
+    held.set()
+    ended(ana, waiting)
+    assert cli("erase", "--text", "Eva Lind", "--yes").exit_code == 0
+    assert [path for path in home.rglob("*") if path.is_file() and b"Eva Lind" in path.read_bytes()] == []
+
+
+def test_an_erasure_takes_the_message_of_a_request_that_failed(serve, workspace, home, held):
+    fill(workspace, {"Eva Lind.md": LEASE})
+    ana = serve("[server]\nworkers = 1").client(workspace)
+    ana.post("/v1/checks?wait=0", json=CHECK)
+    run_id = ana.post("/v1/checks?wait=0", json=CHECK | {"sources": [{"path": "Eva Lind.md"}]}).json()["run_id"]
+    (workspace / "Eva Lind.md").unlink()
+    held.set()
+    assert "Eva Lind" in ended(ana, run_id)["message"]
+    assert cli("erase", "--text", "Eva Lind", "--yes").exit_code == 0
+    assert b"Eva Lind" not in (home / "server.db").read_bytes()
+
+
+@pytest.mark.parametrize(("deaths", "status"), [(2, "awaiting_approval"), (3, "killed")])
+def test_a_run_that_three_starts_died_in_is_killed(home, workspace, held, deaths, status):
+    secret = token(write_home(home, config="[server]\nworkers = 1"), workspace)
+    with Running(home) as server:
+        server.using(secret).post("/v1/checks?wait=0", json=CHECK)
+        run_id = server.using(secret).post("/v1/actions?wait=0", json=DELETE).json()["run_id"]
+    with transaction(home) as database:
+        database.execute("UPDATE jobs SET starts = ? WHERE run_id = ?", (deaths, run_id))
+    held.set()
+    with Running(home) as server:
+        assert ended(server.using(secret), run_id)["status"] == status
 
 
 def test_accepted_work_waits_out_a_queue_that_cannot_be_written(ana, monkeypatch):

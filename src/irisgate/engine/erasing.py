@@ -15,8 +15,9 @@ from filelock import FileLock, Timeout
 from irisgate.engine import learning, searching
 from irisgate.engine.approving import journal_path, recover
 from irisgate.engine.core import Caller, Engine
+from irisgate.engine.remote import database
 from irisgate.engine.searching import Search, When, moment
-from irisgate.errors import LedgerError, UsageError
+from irisgate.errors import IrisError, LedgerError, UsageError
 from irisgate.frozen import Frozen
 from irisgate.ledger import erasure
 from irisgate.ledger.chain import Envelope
@@ -86,8 +87,9 @@ def erase(engine: Engine, choice: Choice, caller: Caller) -> Erasure:
             busy.append(f"Run {envelopes[0].run_id} is being applied. Erase it once that ends, or after `iris kill`.")
         return being_applied
 
+    queued = _in_the_queue(engine, choice)
     erased = erasure.erase(store, choice.runs, caller.actor, choice.reason, is_busy)
-    remains = [*busy, *_clear_home(engine)]
+    remains = [*busy, *queued, *_clear_home(engine)]
     if obstacle := erasure.wipe(store):
         remains.append(f"The database's files may still hold the text: {obstacle}. Erase again to finish.")
     named = choice.runs if choice.reason == "run" else ()
@@ -161,6 +163,22 @@ def _is_being_applied(engine: Engine, envelopes: Sequence[Envelope]) -> bool:
     under_way = fold(envelopes).status == "running" and asked[-1:] in (["request.approve"], ["request.recover"])
     recent = time.time() - datetime.fromisoformat(envelopes[-1].time).timestamp() < _DAY
     return (under_way and recent) or journal_path(engine, envelopes[0].run_id).exists()
+
+
+def _in_the_queue(engine: Engine, choice: Choice) -> list[str]:
+    """A server's queue holds documents that are not read yet, so it cannot be searched."""
+    try:
+        database.drop_errors(engine.home)
+        queued = database.queued_runs(engine.home)
+    except IrisError as error:
+        return [f"The server's queue may hold the text. {error}"]
+    if queued and {"source", "text"} & set(choice.reason.split("+")):
+        return [f"Requests in the server's queue were not searched: {len(queued):,}. Erase again once they have run."]
+    return [
+        f"The server's queue holds a request for run {run_id}. It goes once `iris serve` has come to it."
+        for run_id in queued
+        if run_id in choice.runs
+    ]
 
 
 def _clear_home(engine: Engine) -> list[str]:

@@ -28,13 +28,19 @@ class _Kill(Frozen):
     message: str | None = None
 
 
-def kill(engine: Engine, run_id: str, caller: Caller, message: str | None = None) -> ActionRun:
-    """Work that is under way appends to the run, so the entry may have to be tried again."""
+def kill(
+    engine: Engine, run_id: str, caller: Caller, message: str | None = None, *, cancelled: bool = False
+) -> ActionRun:
+    """Work that is under way appends to the run, so the entry may have to be tried again.
+
+    A proposal that was `cancelled` for the caller has ended in its proposer's name, and is now ended in the caller's.
+    """
     recover(engine)
     while True:
         state = engine.state(run_id)
         with suppress(Overtaken):
-            result = engine.record(KILL, _Kill(run=_as_it_stands(engine, state), message=message), caller, state)
+            run = _as_it_stands(engine, state, "cancelled" if cancelled else "running")
+            result = engine.record(KILL, _Kill(run=run, message=message), caller, state)
             proposals.tidy(engine, state.run_id)
             return result
 
@@ -81,11 +87,11 @@ def _is_ended(state: RunState) -> bool:
     return state.status == "killed" or state.erased
 
 
-def _as_it_stands(engine: Engine, state: RunState) -> ActionRun:
+def _as_it_stands(engine: Engine, state: RunState, unfinished: str) -> ActionRun:
     run_id = state.run_id
     if state.erased:
         raise Erased(run_id)
-    if state.command not in proposals.COMMANDS or state.status not in {*OPEN, "running"}:
+    if state.command not in proposals.COMMANDS or state.status not in {*OPEN, unfinished}:
         raise UsageError(
             f"Run {run_id} ({state.command}) is {state.status}. Only an action that is open can be killed."
         )

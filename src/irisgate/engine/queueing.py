@@ -9,7 +9,6 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
 
 from irisgate.config import DeliberationPolicy
 from irisgate.deliberation.report import Report
@@ -98,7 +97,7 @@ def work_on(engine: Engine, run_id: str, cancel: threading.Event) -> None:
         if not has_ended(engine.state(run_id)):
             raise
     except UsageError as error:  # Another try would meet the same.
-        drop(engine, run_id, str(error), "refused")
+        drop(engine, run_id, str(error))
     if engine.ledger.spool.waiting:
         raise LedgerUnavailable("The result is only in this worker's spool.")
 
@@ -107,13 +106,11 @@ def has_ended(state: RunState) -> bool:
     return state.erased or state.status not in {"queued", *deliberating.CUT_OFF}
 
 
-def drop(engine: Engine, run_id: str, message: str, status: Literal["refused", "killed"]) -> None:
-    """End a run without a result, so that no worker takes it up or goes on with it."""
+def drop(engine: Engine, run_id: str, message: str, killer: Caller | None = None) -> None:
+    """End a run as killed, or else as refused, so that no worker takes it up or goes on with it."""
     while (state := state_of(engine.store, run_id)) and not has_ended(state):
         with suppress(Overtaken):
-            engine.record(
-                REFUSE if status == "refused" else WITHDRAW, _Dropped(message=message), Caller("system"), state
-            )
+            engine.record(WITHDRAW if killer else REFUSE, _Dropped(message=message), killer or Caller("system"), state)
 
 
 def result(engine: Engine, run_id: str) -> Report | str | None:
@@ -135,7 +132,7 @@ def give_up(engine: Engine, run_id: str) -> None:
     faults = [] if engine.state(run_id).erased else engine.store.read(run_id, "fault.failed")
     unknown = "Each worker that took it was lost or has another ledger, or its workflow was ended."
     cause = faults[-1].content["message"] if faults else unknown
-    drop(engine, run_id, f"The cluster gave no result. {cause}", "refused")
+    drop(engine, run_id, f"The cluster gave no result. {cause}")
 
 
 REFUSE = Verb("refuse", _Dropped, lambda _engine, dropped, _work: dropped, lambda _: "refused")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from irisgate.errors import IrisError
 
+_NAME = "server.db"
 _FORMAT = 1
 _TABLES = f"""
 BEGIN IMMEDIATE;
@@ -33,7 +34,7 @@ class Unavailable(IrisError):
 @contextmanager
 def transaction(home: Path) -> Iterator[sqlite3.Connection]:
     """It is durable, and what it deletes is overwritten."""
-    path = home / "server.db"
+    path = home / _NAME
     try:
         if not path.exists():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -48,3 +49,18 @@ def transaction(home: Path) -> Iterator[sqlite3.Connection]:
                 yield database
     except (OSError, sqlite3.Error) as error:
         raise Unavailable(f"Cannot use {path}: {error}.\nCheck its permissions and the free disk space.") from error
+
+
+def drop_errors(home: Path) -> None:
+    """Forget why jobs failed, since such a message can quote a request."""
+    if (home / _NAME).exists():
+        with transaction(home) as database:
+            database.execute("DELETE FROM jobs WHERE body IS NULL")
+
+
+def queued_runs(home: Path) -> list[str]:
+    """The runs whose request the queue still holds, with its documents."""
+    if not (home / _NAME).exists():
+        return []
+    with transaction(home) as database:
+        return [run_id for (run_id,) in database.execute("SELECT run_id FROM jobs WHERE body IS NOT NULL")]

@@ -13,13 +13,13 @@ from functools import partial
 from sqlite3 import Connection
 from typing import TypeVar
 
-from irisgate.engine import queueing
+from irisgate.engine import killing, queueing
 from irisgate.engine.core import Caller, Engine
 from irisgate.engine.remote.database import Unavailable, transaction
-from irisgate.engine.remote.orders import INQUIRIES, HandOver, Inquiry, Order, Stored, carry_out, send_away
+from irisgate.engine.remote.orders import INQUIRIES, HandOver, Inquiry, Order, Revision, Stored, carry_out, send_away
 from irisgate.errors import Cancelled, IrisError, LedgerUnavailable, UsageError
 from irisgate.frozen import Frozen, printable
-from irisgate.ledger.entry import now
+from irisgate.ledger.entry import now, state_of
 from irisgate.workers.bus import BUFFER, Bus
 from irisgate.workers.events import Event
 
@@ -37,11 +37,14 @@ class Busy(IrisError):
 
 
 class Job(Frozen):
+    """`entries` is how many its run had when it was asked for."""
+
     run_id: str
     kind: str
     user: str
     workspace: str | None
     deadline: str | None = None
+    entries: int = 0
 
 
 class _Log(Bus):
@@ -68,7 +71,7 @@ class Live:
     job: Job
     accepted: float = field(default_factory=time.monotonic)
     started: bool = False
-    dropped: bool = False
+    dropped_by: Caller | None = None
     events: _Log = field(default_factory=_Log)
     cancel: threading.Event = field(default_factory=threading.Event)
     done: Future[IrisError | None] = field(default_factory=Future)
@@ -113,7 +116,10 @@ class Jobs:
     def submit(self, run_id: str, order: Order, user: str, also: Callable[[Connection], None]) -> Live:
         """`also` writes in the same transaction."""
         deadline = order.deadline if isinstance(order, Inquiry) else None
-        job = Job(run_id=run_id, kind=order.kind, user=user, workspace=order.workspace, deadline=deadline)
+        entries = order.entries if isinstance(order, Revision) else 0
+        job = Job(
+            run_id=run_id, kind=order.kind, user=user, workspace=order.workspace, deadline=deadline, entries=entries
+        )
         body = Stored(order=order).model_dump_json()
         self._engine.mask.refuse(order.model_dump_json(exclude={"sources"}).encode())
         with self._changed:
@@ -142,16 +148,16 @@ class Jobs:
             return list(self._live.values())
 
     def refused(self, run_id: str) -> tuple[Job, str] | None:
-        """A job of the last day that ended in an error, with its message."""
+        """A job of the last day that ended in an error before the ledger had any of it, with its message."""
         with transaction(self._engine.home) as database:
             row = database.execute(
                 "SELECT job, error FROM jobs WHERE run_id = ? AND body IS NULL", (run_id,)
             ).fetchone()
         return (Job.model_validate_json(row[0]), row[1]) if row else None
 
-    def drop(self, live: Live) -> None:
+    def drop(self, live: Live, caller: Caller) -> None:
         """Cancel a job for good, and wait until the ledger says so."""
-        live.dropped = True
+        live.dropped_by = caller
         live.cancel.set()
         self._hurry(live)
         live.done.result()
@@ -196,7 +202,7 @@ class Jobs:
         except Exception:
             _LOG.exception("Run %s met a fault.", live.job.run_id)
             error = IrisError("The run met a fault. The server's log has it.")
-        is_put_off = error is not None and self._stopping.is_set() and not live.dropped
+        is_put_off = error is not None and self._stopping.is_set() and not live.dropped_by
         error = None if isinstance(error, Cancelled) else error
         try:
             if is_put_off:
@@ -216,7 +222,7 @@ class Jobs:
         """A job that the process died in three times is not tried a fourth."""
         starts, order = _patiently(live, partial(self._take, live.job.run_id))
         if starts > _STARTS:
-            live.dropped = True
+            live.dropped_by = Caller("system")
             live.cancel.set()
         _patiently(live, partial(self._try, live, order))
 
@@ -238,7 +244,7 @@ class Jobs:
         """A run that began here ends here. So does one that is late or dropped, which then reads no source."""
         if envelopes := self._engine.store.envelopes(live.job.run_id):
             return any(envelope.kind == queueing.QUEUED for envelope in envelopes)
-        return not (live.dropped or (live.job.deadline and now() >= live.job.deadline))
+        return not (live.dropped_by or (live.job.deadline and now() >= live.job.deadline))
 
     def _put_off(self, live: Live) -> None:
         """A stop is no crash, so this start does not count."""
@@ -249,13 +255,12 @@ class Jobs:
         run_id = live.job.run_id
         if error and not isinstance(error, UsageError):
             self._engine.tell(f"Run {run_id}: {error}")
-        if self._hand_over and live.job.kind in INQUIRIES:  # No one waits for it any more, so it may not stay queued.
-            if live.dropped:
-                queueing.drop(self._engine, run_id, "It was stopped before it had a result.", "killed")
-            elif error:
-                queueing.drop(self._engine, run_id, printable(str(error)), "refused")
+        if live.dropped_by:
+            self._record_kill(live.job, live.dropped_by)
+        elif error and self._hand_over and live.job.kind in INQUIRIES:  # No one waits, so it may not stay queued.
+            queueing.drop(self._engine, run_id, printable(str(error)))
         with transaction(self._engine.home) as database:
-            if error and self._engine.ledger.last(run_id) is None:
+            if error and ((last := self._engine.ledger.last(run_id)) is None or last.sequence == live.job.entries):
                 database.execute(
                     "DELETE FROM jobs WHERE body IS NULL AND time < ?", (time.time() - _ERRORS_KEPT_SECONDS,)
                 )
@@ -263,6 +268,13 @@ class Jobs:
                 database.execute(query, (printable(str(error)), run_id))
             else:
                 database.execute("DELETE FROM jobs WHERE run_id = ?", (run_id,))
+
+    def _record_kill(self, job: Job, killer: Caller) -> None:
+        if job.kind not in INQUIRIES:
+            if (state := state_of(self._engine.runs, job.run_id)) and state.status == "cancelled":
+                killing.kill(self._engine, job.run_id, killer, cancelled=True)
+        elif self._hand_over:
+            queueing.drop(self._engine, job.run_id, "It was stopped before it had a result.", killer)
 
 
 def _patiently(live: Live, call: Callable[[], _T]) -> _T:

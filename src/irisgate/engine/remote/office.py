@@ -89,6 +89,8 @@ class Office:
             return Unfinished(run_id=run_id, status="killed", message="It was stopped before it had a result.")
         if state.command not in INQUIRIES:
             run = tickets.current(self.engine, run_id)
+            if (refused := self.jobs.refused(run_id)) and refused[0].entries == state.entries:
+                run = run.model_copy(update={"message": f"The revision was not made. {refused[1]} {run.message}"})
             return run.model_copy(update={"outputs": ()}) if sight.hides_output(token, run) else run
         *_, last = self.engine.runs.read(run_id, f"outcome.{state.status}", f"fault.{state.status}")
         if state.status in {"failed", "refused", "killed"}:
@@ -211,8 +213,9 @@ class Office:
         """A revision that is at work learns of the kill from the ledger, so that its run ends as killed."""
         live = self._live(token, run_id)
         if live and (live.job.kind != "modify" or not live.started):
-            self.jobs.drop(live)
-            if self.jobs.refused(run_id) or self._seen(token, run_id).status not in killing.OPEN:
+            self.jobs.drop(live, token.caller)
+            is_unrecorded = live.job.kind != "modify" and self.jobs.refused(run_id)
+            if is_unrecorded or self._seen(token, run_id).status not in killing.OPEN:
                 return run_id
         return killing.kill(self.engine, run_id, token.caller).run_id
 
