@@ -168,8 +168,7 @@ def _is_being_applied(engine: Engine, envelopes: Sequence[Envelope]) -> bool:
 def _in_the_queue(engine: Engine, choice: Choice) -> list[str]:
     """A server's queue holds documents that are not read yet, so it cannot be searched."""
     try:
-        database.drop_errors(engine.home)
-        queued = database.queued_runs(engine.home)
+        queued = database.drop_ended_jobs(engine.home)
     except IrisError as error:
         return [f"The server's queue may hold the text. {error}"]
     if queued and {"source", "text"} & set(choice.reason.split("+")):

@@ -51,16 +51,10 @@ def transaction(home: Path) -> Iterator[sqlite3.Connection]:
         raise Unavailable(f"Cannot use {path}: {error}.\nCheck its permissions and the free disk space.") from error
 
 
-def drop_errors(home: Path) -> None:
-    """Forget why jobs failed, since such a message can quote a request."""
-    if (home / _NAME).exists():
-        with transaction(home) as database:
-            database.execute("DELETE FROM jobs WHERE body IS NULL")
-
-
-def queued_runs(home: Path) -> list[str]:
-    """The runs whose request the queue still holds, with its documents."""
+def drop_ended_jobs(home: Path) -> list[str]:
+    """Forget why jobs failed, since such a message can quote a request. Gives the runs whose request is still held."""
     if not (home / _NAME).exists():
         return []
     with transaction(home) as database:
-        return [run_id for (run_id,) in database.execute("SELECT run_id FROM jobs WHERE body IS NOT NULL")]
+        database.execute("DELETE FROM jobs WHERE body IS NULL")
+        return [run_id for (run_id,) in database.execute("SELECT run_id FROM jobs")]
