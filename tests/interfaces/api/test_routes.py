@@ -84,7 +84,8 @@ def test_no_part_of_a_body_is_passed_over(ana):
 
 def test_a_caller_who_waits_holds_no_document_in_memory(serve, workspace, held):
     def is_held():
-        return any(type(one) is orders.File and one.name == "waits.txt" for one in gc.get_objects())
+        """`gc.get_objects` would hold tuples that another thread is still building, which makes that thread fail."""
+        return any(type(one) is orders.File and one.name == "waits.txt" for one in gc.get_referrers(orders.File))
 
     server = serve("[server]\nworkers = 1")
     client = server.client(workspace)
